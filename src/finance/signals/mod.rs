@@ -1,0 +1,1 @@
+//! Signals from prices and from filings, as they were known at formation.

@@ -1,0 +1,1 @@
+//! From a panel to statistics: ranks, targets, portfolios and their tests.

@@ -1,0 +1,1 @@
+//! Templates, cited numbers and charts.

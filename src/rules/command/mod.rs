@@ -1,0 +1,5 @@
+//! Users' own commands.
+
+use crate::record::Catalog;
+
+pub fn register(_catalog: &mut Catalog) {}

@@ -1,0 +1,5 @@
+//! The report.
+
+use crate::record::Catalog;
+
+pub fn register(_catalog: &mut Catalog) {}

@@ -1,0 +1,1 @@
+//! Runs a command so that it can read only what it declared.

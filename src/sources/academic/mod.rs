@@ -1,0 +1,1 @@
+//! Track A's sources: OSAP signals, CRSP exports and macroeconomic series.

@@ -1,0 +1,1 @@
+//! Track B's sources: SEC filings, daily prices and factor returns.
