@@ -4,6 +4,7 @@
 //! actions one run was made of. Everything else is a view of these.
 
 mod action;
+mod address;
 mod blobs;
 mod context;
 mod data;
@@ -15,6 +16,7 @@ mod rule;
 mod stamp;
 
 pub use action::{Action, ActionResult, Lineage, Status, Use, Years};
+pub use address::{Address, Resolver, Target, cell_value};
 pub use blobs::{Blobs, ColumnReader};
 pub use context::{Context, Host};
 pub use data::{Blob, Data, Dir, File, Origin, Part, TableRef};
