@@ -1,0 +1,217 @@
+//! Gathers the wanted columns of a file into a table.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::dialect::{Dialect, IdKind};
+use super::header::{Reading, Wanted};
+use super::number;
+use super::record::excerpt;
+use super::row::Row;
+use super::sheet::Sheet;
+use super::source::Source;
+use crate::error::Result;
+use crate::table::{Column, Field, Kind, MISSING_INT, Table, Text};
+
+/// The most values that are kept from one file.
+const MOST_CELLS: usize = 1_000_000_000;
+
+/// What was read, in the file's order.
+pub struct Rows {
+    pub table: Table,
+    /// Each row's line, for [`Sheet::error`].
+    pub lines: Vec<u64>,
+}
+
+/// Reads these columns of a file, as these kinds. Other columns are ignored, and there need be no rows.
+pub fn read_declared(source: Source, fields: &[Field]) -> Result<Table> {
+    let wanted: Vec<Wanted> =
+        fields.iter().map(|field| Wanted::new(&field.name, field.kind.into())).collect();
+    Ok(Sheet::open(source, &Dialect::default(), &wanted)?.read(&wanted)?.table)
+}
+
+/// Refuses to keep more than can be held.
+pub fn check_size(row: &Row, cells_kept: usize) -> Result<()> {
+    if cells_kept <= MOST_CELLS {
+        return Ok(());
+    }
+    let cause = format!("the table has more than {MOST_CELLS} values");
+    Err(row.sheet.error(row.line, cause, "leave out the years or columns that the study does not need"))
+}
+
+impl Sheet {
+    /// These columns of every row.
+    pub fn read(&self, wanted: &[Wanted]) -> Result<Rows> {
+        self.read_where(wanted, &mut |_| Ok(true))
+    }
+
+    /// These columns of the rows that pass `keep`. The other rows' cells are not looked at.
+    pub fn read_where(&self, wanted: &[Wanted], keep: &mut dyn FnMut(&Row) -> Result<bool>) -> Result<Rows> {
+        let mut columns = Vec::new();
+        for wanted in wanted {
+            let found = if wanted.optional { self.find(wanted)? } else { Some(self.column(wanted)?) };
+            columns.extend(found.map(|index| Gathered::new(wanted, index)));
+        }
+        let mut lines = Vec::new();
+        self.for_each(&mut |row| {
+            if !keep(row)? {
+                return Ok(());
+            }
+            lines.push(row.line);
+            check_size(row, lines.len() * columns.len())?;
+            columns.iter_mut().try_for_each(|column| column.push(row))
+        })?;
+        let mut table = Table::new();
+        for column in columns {
+            table.set(column.wanted.name.to_owned(), column.finish(self)?);
+        }
+        Ok(Rows { table, lines })
+    }
+
+    /// Puts rows in order of their keys, and refuses any that have the same.
+    pub fn sorted_unique(&self, rows: Rows, keys: &[&str]) -> Result<Table> {
+        const NAMED: usize = 5;
+        let columns = keys.iter().map(|key| rows.table.column(key)).collect::<Result<Vec<_>>>()?;
+        let compare = |a: usize, b: usize| {
+            let mut orders = columns.iter().map(|column| column.compare(a, b));
+            orders.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
+        };
+        let order: Vec<usize> = (0..rows.lines.len()).sorted_by(|&a, &b| compare(a, b)).collect();
+        let repeats: Vec<_> =
+            order.iter().copied().tuple_windows().filter(|&(a, b)| compare(a, b).is_eq()).collect();
+        if let Some(&(_, first)) = repeats.first() {
+            let name = |&(a, b): &(usize, usize)| {
+                let key = keys
+                    .iter()
+                    .zip(&columns)
+                    .map(|(key, column)| format!("{key} {}", column.cell(a)))
+                    .join(", ");
+                format!("\n  lines {} and {}: {}", rows.lines[a], rows.lines[b], excerpt(&key))
+            };
+            let named: String = repeats.iter().take(NAMED).map(name).collect();
+            let cause = format!("duplicate keys, in {} of the rows:{named}", repeats.len());
+            let remedy = format!("keep one row for each {}", keys.join(" and "));
+            return Err(self.error(rows.lines[first], cause, remedy));
+        }
+        let sorted = rows.table.into_columns().into_iter().map(|(name, column)| (name, column.take(&order)));
+        Ok(sorted.fold(Table::new(), |table, (name, column)| table.with(name, column)))
+    }
+}
+
+/// The distinct texts of a column, numbered in order of first use.
+#[derive(Default)]
+pub struct Ids {
+    codes: HashMap<Text, u32>,
+    /// Each text, and the line where it first stands.
+    seen: Vec<(Text, u64)>,
+    latest: u32,
+}
+
+impl Ids {
+    /// The number of the identifier in a cell, which must have one.
+    pub fn read(&mut self, row: &Row, column: usize) -> Result<u32> {
+        match &*row.text(column)? {
+            "" => Err(row.unfilled(column)),
+            text => Ok(self.code(text, row.line)),
+        }
+    }
+
+    /// The number of a text that stands at a line.
+    pub fn code(&mut self, text: &str, line: u64) -> u32 {
+        if self.seen.get(self.latest as usize).is_none_or(|(latest, _)| **latest != *text) {
+            self.latest = self.codes.get(text).copied().unwrap_or_else(|| {
+                let (text, code) = (Text::from(text), self.seen.len() as u32);
+                self.codes.insert(text.clone(), code);
+                self.seen.push((text, line));
+                code
+            });
+        }
+        self.latest
+    }
+
+    /// The texts, by number.
+    pub fn texts(&self) -> Vec<Text> {
+        self.seen.iter().map(|(text, _)| text.clone()).collect()
+    }
+
+    /// The identifiers, by number: whole numbers if all of them are, else text.
+    pub fn finish(&self, sheet: &Sheet) -> Result<Column> {
+        let kind = sheet.dialect.ids;
+        let fault = |(text, line): &(Text, u64), cause: &str| {
+            let remedy = "correct it, or set `ids: text` to take every identifier exactly as it is written";
+            Err(sheet.error(*line, format!("the identifier `{}` {cause}", excerpt(text)), remedy))
+        };
+        if kind == Some(IdKind::Text) {
+            return Ok(Column::Text(self.texts()));
+        }
+        let integer = |text: &str| number::digits(text.strip_suffix(".0").unwrap_or(text).as_bytes());
+        let words: Vec<_> = self.seen.iter().filter(|(text, _)| integer(text).is_none()).collect();
+        let only_gaps =
+            words.len() < self.seen.len() && words.iter().all(|(text, _)| number::is_missing(text));
+        match words.first() {
+            None => return Ok(Column::Int(self.seen.iter().filter_map(|(text, _)| integer(text)).collect())),
+            Some(word) if only_gaps || kind == Some(IdKind::Integer) => {
+                return fault(word, "is not a whole number");
+            }
+            Some(_) => {}
+        }
+        let mut by_capitals = HashMap::new();
+        for entry in &self.seen {
+            if let Some((other, line)) = by_capitals.insert(entry.0.to_uppercase(), entry) {
+                return fault(entry, &format!("differs only in letter case from `{other}` on line {line}"));
+            }
+        }
+        Ok(Column::Text(self.texts()))
+    }
+}
+
+/// One column's values so far.
+struct Gathered<'a> {
+    wanted: &'a Wanted<'a>,
+    index: usize,
+    /// For text and identifiers, their numbers in `texts`.
+    values: Column,
+    texts: Ids,
+}
+
+impl<'a> Gathered<'a> {
+    fn new(wanted: &'a Wanted, index: usize) -> Self {
+        let kind = match wanted.reading {
+            Reading::Float => Kind::Float,
+            Reading::Date => Kind::Date,
+            _ => Kind::Int,
+        };
+        Self { wanted, index, values: Column::empty(kind), texts: Ids::default() }
+    }
+
+    #[inline]
+    fn push(&mut self, row: &Row) -> Result<()> {
+        let (index, filled) = (self.index, self.wanted.filled);
+        let missing = match &mut self.values {
+            Column::Float(values) => values.push_mut(row.number(index)?).is_nan(),
+            Column::Date(values) => values.push_mut(row.date(index)?).is_none(),
+            Column::Int(values) => {
+                let value = match self.wanted.reading {
+                    Reading::Int => row.whole(index)?,
+                    Reading::Month => row.month(index)?,
+                    Reading::Text if !filled => Some(self.texts.code(&row.text(index)?, row.line).into()),
+                    _ => Some(self.texts.read(row, index)?.into()),
+                };
+                values.push(value.unwrap_or(MISSING_INT));
+                value.is_none()
+            }
+            Column::Text(_) => false,
+        };
+        if missing && filled { Err(row.unfilled(index)) } else { Ok(()) }
+    }
+
+    fn finish(self, sheet: &Sheet) -> Result<Column> {
+        let (distinct, codes) = match (self.wanted.reading, self.values) {
+            (Reading::Id, Column::Int(codes)) => (self.texts.finish(sheet)?, codes),
+            (Reading::Text, Column::Int(codes)) => (Column::Text(self.texts.texts()), codes),
+            (_, values) => return Ok(values),
+        };
+        Ok(distinct.take(&codes.into_iter().map(|code| code as usize).collect::<Vec<_>>()))
+    }
+}
