@@ -4,15 +4,14 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::dialect::{Dialect, IdKind};
+use super::dialect::IdKind;
 use super::header::{Reading, Wanted};
 use super::number;
 use super::record::excerpt;
 use super::row::Row;
 use super::sheet::Sheet;
-use super::source::Source;
 use crate::error::Result;
-use crate::table::{Column, Field, Kind, MISSING_INT, Table, Text};
+use crate::table::{Column, Kind, MISSING_INT, Table, Text};
 
 /// The most values that are kept from one file.
 const MOST_CELLS: usize = 1_000_000_000;
@@ -22,13 +21,6 @@ pub struct Rows {
     pub table: Table,
     /// Each row's line, for [`Sheet::error`].
     pub lines: Vec<u64>,
-}
-
-/// Reads these columns of a file, as these kinds. Other columns are ignored, and there need be no rows.
-pub fn read_declared(source: Source, fields: &[Field]) -> Result<Table> {
-    let wanted: Vec<Wanted> =
-        fields.iter().map(|field| Wanted::new(&field.name, field.kind.into())).collect();
-    Ok(Sheet::open(source, &Dialect::default(), &wanted)?.read(&wanted)?.table)
 }
 
 /// Refuses to keep more than can be held.

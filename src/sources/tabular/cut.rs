@@ -9,6 +9,7 @@ use jiff::civil::Date;
 use zip::write::SimpleFileOptions;
 
 use super::date::{self, Spelling, When};
+use super::declared::read_whole;
 use super::dialect::Dialect;
 use super::header::{Part, Reading, Wanted};
 use super::period::Period;
@@ -17,7 +18,6 @@ use super::row::Row;
 use super::sheet::Sheet;
 use super::source::{Packing, Source};
 use crate::error::{At, Result};
-use crate::table::Kind;
 use crate::table::export::{self, Format};
 
 /// Writes to `to` the rows of a file that are dated on or before `last_day`, and counts those it left out.
@@ -57,7 +57,9 @@ pub fn cut_off(
     };
     let mut file = std::fs::File::create(to).at(to)?;
     match (&sheet.header.part, &sheet.source.packing) {
-        (Part::Parquet, _) => write_parquet(&sheet, &mut keep, &mut file, to)?,
+        (Part::Parquet, _) => {
+            export::write(&read_whole(&sheet, &[], &mut keep)?, Format::Parquet, &mut file).at(to)?
+        }
         (_, Packing::Plain) => write_text(&sheet, &mut keep, &mut file, to)?,
         (_, Packing::Gzip) => {
             let mut packed = GzEncoder::new(file, Compression::fast());
@@ -105,24 +107,4 @@ fn needs_order(text: &[u8]) -> bool {
     text.iter().filter(|byte| b"/.-".contains(byte)).count() == 2
         && text[0].is_ascii_digit()
         && matches!(date::parse(text), Some(Spelling::Figures(_)))
-}
-
-fn write_parquet(sheet: &Sheet, keep: Keep, out: &mut (dyn Write + Send), to: &Path) -> Result<()> {
-    let mut kinds = vec![None; sheet.names().len()];
-    sheet.for_each(&mut |row| {
-        for (column, kind) in kinds.iter_mut().enumerate().filter(|(_, kind)| kind.is_none()) {
-            *kind = match row.record.get(column) {
-                Value::Empty => None,
-                Value::Text(_) => Some(Kind::Text),
-                Value::Int(_) => Some(Kind::Int),
-                Value::Float(_) => Some(Kind::Float),
-                Value::Date(_) => Some(Kind::Date),
-            };
-        }
-        Ok(())
-    })?;
-    let named = sheet.names().iter().zip(kinds).filter(|(name, _)| !name.is_empty());
-    let wanted: Vec<Wanted> =
-        named.map(|(name, kind)| Wanted::new(name, kind.unwrap_or(Kind::Float).into())).collect();
-    export::write(&sheet.read_where(&wanted, keep)?.table, Format::Parquet, out).at(to)
 }

@@ -12,7 +12,7 @@ use zip::ZipArchive;
 
 use crate::error::{At, Error, Result, suggest};
 
-/// The most that a workbook, or a Parquet file inside a gzip or zip, may unpack to.
+/// The most that a file may unpack to if it cannot be streamed, as a workbook or packed Parquet cannot.
 const LARGEST_UNPACKED: u64 = 2 << 30;
 
 /// Formats that are mistaken for tables, by their first bytes.
@@ -72,6 +72,15 @@ impl Source {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The whole file without the gzip, or the zip of one file, that may be around it.
+    pub fn unpacked(self) -> Result<Bytes> {
+        let source = self.unpack(None)?.0.seekable()?;
+        match source.content {
+            Content::Memory(bytes) => Ok(bytes),
+            Content::Disk(path) => std::fs::read(path).map(Bytes::from).at(source.name),
+        }
     }
 
     /// Each file in a zip; anything else is its own only member.
