@@ -1,5 +1,12 @@
 //! Users' own commands.
 
+pub mod metrics;
+pub mod output;
+pub mod rule;
+pub mod split;
+
 use crate::record::Catalog;
 
-pub fn register(_catalog: &mut Catalog) {}
+pub fn register(catalog: &mut Catalog) {
+    catalog.add(rule::Command);
+}
