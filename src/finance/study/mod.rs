@@ -1,1 +1,8 @@
-//! From a panel to statistics: ranks, targets, portfolios and their tests.
+//! The study's arithmetic, from ranks to statistics.
+
+pub mod bootstrap;
+pub mod holding;
+pub mod portfolio;
+pub mod ranks;
+pub mod regression;
+pub mod statistics;
