@@ -1,1 +1,7 @@
-//! Signals from prices and from filings, as they were known at formation.
+//! The 17 signals of Track B.
+
+pub mod accounts;
+pub mod evidence;
+pub mod facts;
+pub mod prices;
+pub mod shares;
