@@ -1,5 +1,9 @@
 //! The report.
 
+pub mod render;
+
 use crate::record::Catalog;
 
-pub fn register(_catalog: &mut Catalog) {}
+pub fn register(catalog: &mut Catalog) {
+    catalog.add(render::Report);
+}
