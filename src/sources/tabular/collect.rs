@@ -10,11 +10,13 @@ use super::number;
 use super::record::excerpt;
 use super::row::Row;
 use super::sheet::Sheet;
-use crate::error::Result;
+use crate::error::{Result, counted};
 use crate::table::{Column, Kind, MISSING_INT, Table, Text};
 
 /// The most values that are kept from one file.
 const MOST_CELLS: usize = 1_000_000_000;
+
+const AS_WRITTEN: &str = "correct it, or set `ids: text` to take every identifier exactly as it is written";
 
 /// What was read, in the file's order.
 pub struct Rows {
@@ -63,31 +65,48 @@ impl Sheet {
 
     /// Puts rows in order of their keys, and refuses any that have the same.
     pub fn sorted_unique(&self, rows: Rows, keys: &[&str]) -> Result<Table> {
-        const NAMED: usize = 5;
         let columns = keys.iter().map(|key| rows.table.column(key)).collect::<Result<Vec<_>>>()?;
         let compare = |a: usize, b: usize| {
             let mut orders = columns.iter().map(|column| column.compare(a, b));
             orders.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
         };
         let order: Vec<usize> = (0..rows.lines.len()).sorted_by(|&a, &b| compare(a, b)).collect();
-        let repeats: Vec<_> =
-            order.iter().copied().tuple_windows().filter(|&(a, b)| compare(a, b).is_eq()).collect();
-        if let Some(&(_, first)) = repeats.first() {
-            let name = |&(a, b): &(usize, usize)| {
-                let key = keys
-                    .iter()
-                    .zip(&columns)
-                    .map(|(key, column)| format!("{key} {}", column.cell(a)))
-                    .join(", ");
-                format!("\n  lines {} and {}: {}", rows.lines[a], rows.lines[b], excerpt(&key))
+        let mut duplicates = Duplicates::default();
+        for (a, b) in order.iter().copied().tuple_windows().filter(|&(a, b)| compare(a, b).is_eq()) {
+            let key = || {
+                keys.iter().zip(&columns).map(|(key, column)| format!("{key} {}", column.cell(a))).join(", ")
             };
-            let named: String = repeats.iter().take(NAMED).map(name).collect();
-            let cause = format!("duplicate keys, in {} of the rows:{named}", repeats.len());
-            let remedy = format!("keep one row for each {}", keys.join(" and "));
-            return Err(self.error(rows.lines[first], cause, remedy));
+            duplicates.add(rows.lines[a], rows.lines[b], &key);
         }
+        duplicates.refuse(self, &keys.join(" and "))?;
         let sorted = rows.table.into_columns().into_iter().map(|(name, column)| (name, column.take(&order)));
         Ok(sorted.fold(Table::new(), |table, (name, column)| table.with(name, column)))
+    }
+}
+
+/// Rows that repeat an earlier row's key.
+#[derive(Default)]
+pub struct Duplicates {
+    count: usize,
+    first_line: Option<u64>,
+    named: String,
+}
+
+impl Duplicates {
+    pub fn add(&mut self, earlier: u64, line: u64, key: &dyn Fn() -> String) {
+        const NAMED: usize = 5;
+        self.count += 1;
+        self.first_line.get_or_insert(line);
+        if self.count <= NAMED {
+            self.named += &format!("\n  lines {earlier} and {line}: {}", excerpt(&key()));
+        }
+    }
+
+    /// An error that names the first few, if there are any. `key` says what must be unique.
+    pub fn refuse(self, sheet: &Sheet, key: &str) -> Result<()> {
+        let Some(line) = self.first_line else { return Ok(()) };
+        let cause = format!("duplicate keys in {}:{}", counted(self.count, "row"), self.named);
+        Err(sheet.error(line, cause, format!("keep one row for each {key}")))
     }
 }
 
@@ -130,10 +149,6 @@ impl Ids {
     /// The identifiers, by number: whole numbers if all of them are, else text.
     pub fn finish(&self, sheet: &Sheet) -> Result<Column> {
         let kind = sheet.dialect.ids;
-        let fault = |(text, line): &(Text, u64), cause: &str| {
-            let remedy = "correct it, or set `ids: text` to take every identifier exactly as it is written";
-            Err(sheet.error(*line, format!("the identifier `{}` {cause}", excerpt(text)), remedy))
-        };
         if kind == Some(IdKind::Text) {
             return Ok(Column::Text(self.texts()));
         }
@@ -143,18 +158,29 @@ impl Ids {
             words.len() < self.seen.len() && words.iter().all(|(text, _)| number::is_missing(text));
         match words.first() {
             None => return Ok(Column::Int(self.seen.iter().filter_map(|(text, _)| integer(text)).collect())),
-            Some(word) if only_gaps || kind == Some(IdKind::Integer) => {
-                return fault(word, "is not a whole number");
+            Some((text, line)) if only_gaps || kind == Some(IdKind::Integer) => {
+                let cause = format!("the identifier `{}` is not a whole number", excerpt(text));
+                return Err(sheet.error(*line, cause, AS_WRITTEN));
             }
             Some(_) => {}
         }
+        self.check_letter_case(sheet, "identifier", AS_WRITTEN)?;
+        Ok(Column::Text(self.texts()))
+    }
+
+    /// Refuses two texts that differ in letter case alone. `noun` says what they are.
+    pub fn check_letter_case(&self, sheet: &Sheet, noun: &str, remedy: &str) -> Result<()> {
         let mut by_capitals = HashMap::new();
-        for entry in &self.seen {
-            if let Some((other, line)) = by_capitals.insert(entry.0.to_uppercase(), entry) {
-                return fault(entry, &format!("differs only in letter case from `{other}` on line {line}"));
+        for (text, line) in &self.seen {
+            if let Some((other, earlier)) = by_capitals.insert(text.to_uppercase(), (text, line)) {
+                let (text, other) = (excerpt(text), excerpt(other));
+                let cause = format!(
+                    "the {noun} `{text}` differs only in letter case from `{other}` on line {earlier}"
+                );
+                return Err(sheet.error(*line, cause, remedy));
             }
         }
-        Ok(Column::Text(self.texts()))
+        Ok(())
     }
 }
 

@@ -23,6 +23,13 @@ pub struct Dialect {
     pub ids: Option<IdKind>,
 }
 
+impl Dialect {
+    /// A key of `columns` that is none of the columns that a reader looks for.
+    pub fn unknown_column(&self, known: &[&str]) -> Option<&str> {
+        self.columns.keys().map(String::as_str).find(|name| !known.contains(name))
+    }
+}
+
 /// How a date in figures is to be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

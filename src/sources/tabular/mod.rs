@@ -19,7 +19,7 @@ mod sheet;
 mod source;
 mod workbook;
 
-pub use collect::{Ids, Rows, check_size};
+pub use collect::{Duplicates, Ids, Rows, check_size};
 pub use cut::cut_off;
 pub use date::When;
 pub use declared::read_declared;
@@ -27,5 +27,5 @@ pub use dialect::{DateOrder, DecimalMark, Dialect, IdKind};
 pub use header::{Reading, Wanted, fold};
 pub use period::Period;
 pub use row::Row;
-pub use sheet::Sheet;
+pub use sheet::{SIMULATED, Sheet};
 pub use source::Source;

@@ -40,12 +40,9 @@ impl Period {
     }
 
     /// Every column that has, or goes by the name of, a time.
-    pub fn columns(self, sheet: &Sheet) -> Result<Vec<usize>> {
-        let mut columns = vec![self.main];
-        for name in Self::MONTH_NAMES.iter().chain(&["month", "year"]) {
-            columns.extend(sheet.find(&Wanted::new(name, Reading::Text))?);
-        }
-        Ok(columns.into_iter().chain(self.year).collect())
+    pub fn columns(self, sheet: &Sheet) -> Vec<usize> {
+        let named = Self::MONTH_NAMES.iter().chain(&["month", "year"]).filter_map(|name| sheet.named(name));
+        named.chain([self.main]).chain(self.year).collect()
     }
 
     /// A row's time, which it must have.

@@ -8,12 +8,15 @@ use itertools::Itertools;
 
 use super::date::{self, Spelling};
 use super::dialect::{DateOrder, DecimalMark, Dialect};
-use super::header::{self, Header, Part, Wanted};
+use super::header::{self, Header, Part, Reading, Wanted};
 use super::number;
 use super::record::{Record, Value, Visit, excerpt};
 use super::row::Row;
 use super::source::Source;
 use crate::error::{Error, Result};
+
+/// The column by which a table says that it is made up.
+pub const SIMULATED: &str = "simulated";
 
 /// An open table. Each pass over it reads the file again, in bounded memory.
 pub struct Sheet {
@@ -51,6 +54,16 @@ impl Sheet {
         &self.header.names
     }
 
+    /// The line that holds the names.
+    pub fn header_line(&self) -> u64 {
+        self.header.line
+    }
+
+    /// Whether the table says that it is made up, by having a column named `simulated`.
+    pub fn is_simulated(&self) -> bool {
+        self.named(SIMULATED).is_some()
+    }
+
     /// Which of the layouts given to [`Self::open_any`] was found.
     pub fn layout(&self) -> usize {
         self.layout
@@ -63,6 +76,11 @@ impl Sheet {
             [only] => Ok(Some(only)),
             [first, second, ..] => Err(self.repeated_name(first, second)),
         }
+    }
+
+    /// The first column of this name, whatever the setting `columns` says.
+    pub fn named(&self, name: &str) -> Option<usize> {
+        self.header.matches(&Wanted::new(name, Reading::Text), &Dialect::default()).first().copied()
     }
 
     /// Where a column is that the file must have.
