@@ -1,5 +1,7 @@
 //! Where one feature's bins begin and end.
 
+use std::hint::select_unpredictable;
+
 /// A value no larger than this in magnitude is zero.
 pub const ZERO: f64 = 1e-35_f32 as f64;
 const LEAST_ROWS: usize = 3;
@@ -71,23 +73,27 @@ pub fn locate(limits: &[f64], first: u8, values: &[f64]) -> Vec<u8> {
     const TOGETHER: usize = 8;
     let mut padded = [f64::INFINITY; 256];
     padded[..limits.len()].copy_from_slice(limits);
-    let widest = ((limits.len() + 1).next_power_of_two() / 2) as u8;
+    let widest = (limits.len() + 1).next_power_of_two() / 2;
 
     // Several bisections advance in step, so that the processor overlaps their loads.
-    let mut bins = Vec::with_capacity(values.len() + TOGETHER);
-    for chunk in values.chunks(TOGETHER) {
-        let group: [f64; TOGETHER] = std::array::from_fn(|i| chunk.get(i).map_or(0.0, |&v| flush_to_zero(v)));
-        let mut below = [0_u8; TOGETHER];
+    let (groups, rest) = values.as_chunks::<TOGETHER>();
+    let mut last = [0.0; TOGETHER];
+    last[..rest.len()].copy_from_slice(rest);
+    let mut bins = vec![[0; TOGETHER]; groups.len() + 1];
+    for (bins, group) in bins.iter_mut().zip(groups.iter().chain([&last])) {
+        let group = group.map(flush_to_zero);
+        let mut below = [0; TOGETHER];
         let mut stride = widest;
         while stride > 0 {
             for (below, value) in below.iter_mut().zip(group) {
-                let passed = padded[usize::from(*below + (stride - 1))] < value;
-                *below = std::hint::select_unpredictable(passed, *below + stride, *below);
+                let passed = padded[(*below + stride - 1) % 256] < value;
+                *below = select_unpredictable(passed, *below + stride, *below);
             }
             stride /= 2;
         }
-        bins.extend((0..TOGETHER).map(|i| if group[i].is_nan() { 0 } else { first + below[i] }));
+        *bins = std::array::from_fn(|i| select_unpredictable(group[i].is_nan(), 0, first + below[i] as u8));
     }
+    let mut bins = bins.into_flattened();
     bins.truncate(values.len());
     bins
 }

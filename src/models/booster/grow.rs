@@ -8,7 +8,7 @@ use crate::models::booster::model::{Missing, Split, Tree};
 use crate::models::booster::partition::Partition;
 use crate::models::booster::search::{Choice, Prospect, Search, Stage, Totals, Units, leaf_score};
 use crate::models::booster::settings::Settings;
-use crate::models::booster::simd::{LANES, NO_SPLIT, Simd};
+use crate::models::booster::simd::{NO_SPLIT, Simd, dispatch};
 
 /// The gradients' magnitudes add up to this many units, so that any sum of them fits an `i32`.
 const TOTAL_UNITS: f64 = 2e9;
@@ -91,7 +91,7 @@ impl<'a> Grower<'a> {
     /// Makes the root, and returns the sum of the gradients' magnitudes if the root can be split.
     fn start(&mut self, scores: &[f64], labels: &[f32]) -> Option<f64> {
         let rows = self.binned.rows;
-        let [sum, magnitude, squares] = renew_gradients(&mut self.gradients, scores, labels);
+        let [sum, magnitude, squares] = renew_gradients(&mut self.gradients, scores, labels, self.simd);
         if magnitude == 0.0 || !(magnitude as f32).is_finite() || !self.may_split(rows, 0) {
             return None;
         }
@@ -245,16 +245,10 @@ impl<'a> Grower<'a> {
 
     /// Gives the leaves their values and the splits their gains, from the rows themselves.
     fn finish(&self, mut splits: Vec<Split>) -> Tree {
-        // Several totals for each leaf, or every addition would wait for the one before.
-        let mut partial = [[0.0; LANES]; 256];
-        for (leaves, gradients) in self.partition.leaves().chunks(LANES).zip(self.gradients.chunks(LANES)) {
-            for (lane, (&leaf, &gradient)) in leaves.iter().zip(gradients).enumerate() {
-                partial[usize::from(leaf)][lane] += f64::from(gradient as f32);
-            }
-        }
+        let sums = self.partition.single_precision_sums(&self.gradients, self.leaves.len());
         let Settings { learning_rate, lambda_l2, .. } = self.settings;
         let mut nodes: Vec<(f64, usize)> =
-            self.leaves.iter().zip(&partial).map(|(leaf, sums)| (sums.iter().sum(), leaf.rows)).collect();
+            sums.into_iter().zip(self.leaves.iter().map(|leaf| leaf.rows)).collect();
         let values =
             nodes.iter().map(|&(sum, rows)| -sum / (rows as f64 + lambda_l2) * learning_rate).collect();
         let rows = self.leaves.iter().map(|leaf| leaf.rows as u32).collect();
@@ -292,20 +286,28 @@ impl<'a> Grower<'a> {
 }
 
 /// Returns the new gradients' sum, sum of magnitudes and sum of squares.
-fn renew_gradients(gradients: &mut [f64], scores: &[f64], labels: &[f32]) -> [f64; 3] {
-    for ((gradient, score), &label) in gradients.iter_mut().zip(scores).zip(labels) {
-        *gradient = score - f64::from(label);
-    }
-    let (groups, rest) = gradients.as_chunks::<4>();
-    let mut last = [0.0; 4];
-    last[..rest.len()].copy_from_slice(rest);
-    let mut totals = [[0.0; 4]; 3];
-    for group in groups.iter().chain([&last]) {
-        for (lane, gradient) in group.iter().enumerate() {
-            totals[0][lane] += gradient;
-            totals[1][lane] += gradient.abs();
-            totals[2][lane] += gradient * gradient;
+fn renew_gradients(gradients: &mut [f64], scores: &[f64], labels: &[f32], simd: Simd) -> [f64; 3] {
+    dispatch!(simd, |_| {
+        for ((gradient, score), &label) in gradients.iter_mut().zip(scores).zip(labels) {
+            *gradient = score - f64::from(label);
+        }
+        [
+            total(gradients, |gradient| gradient),
+            total(gradients, f64::abs),
+            total(gradients, |gradient| gradient * gradient),
+        ]
+    })
+}
+
+/// A sum in a fixed order that vector instructions can follow.
+#[inline(always)]
+fn total(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    let (groups, rest) = values.as_chunks::<16>();
+    let mut sums = [0.0; 16];
+    for group in groups {
+        for (sum, &value) in sums.iter_mut().zip(group) {
+            *sum += term(value);
         }
     }
-    totals.map(|lanes| lanes.iter().sum())
+    sums.into_iter().chain(rest.iter().map(|&value| term(value))).sum()
 }

@@ -8,6 +8,7 @@ use std::ops::{AddAssign, Range};
 
 use rayon::prelude::*;
 
+use crate::models::booster::accumulate::{CELLS, accumulate};
 use crate::models::booster::binned::{Binned, Column};
 use crate::models::booster::simd::{
     Gauge, Ints, LANES, Lanes, NO_SPLIT, PACKED_LANE, Packed, Simd, dispatch,
@@ -16,8 +17,6 @@ use crate::models::booster::simd::{
 /// With fewer columns or values than this for each thread, handing work over costs more than it saves.
 const LEAST_SHARD_COLUMNS: usize = 16;
 const LEAST_SHARD_VALUES: usize = 400_000;
-/// One more line than 256 cells need, so that the same bin of each column falls in another cache set.
-const CELLS: usize = 256 + LANES;
 
 /// Plain histograms of one block of columns, small enough for the first-level cache. Zero between uses.
 #[repr(align(64))]
@@ -178,7 +177,7 @@ impl<'a> Shard<'a> {
             }
 
             let cells = &mut self.scratch.floats;
-            accumulate(cells, places.len(), &self.blocks[block], &movement.rows, &movement.amounts);
+            accumulate(cells, places.len(), &self.blocks[block..], &movement.rows, &movement.amounts);
             for (position, place) in places.iter().enumerate() {
                 let (column, root) = (block * LANES + position, &mut self.slots[0]);
                 let sums = &mut self.root_sums[place.clone()];
@@ -189,11 +188,8 @@ impl<'a> Shard<'a> {
                     }
                 }
                 root.counts[place.clone()].copy_from_slice(&self.root_counts[place.clone()]);
-                let view = root.view(place.clone());
-                self.strengths[0][column] = view.strongest(lanes, false, gauge);
-                if self.columns[column].bins.has_missing {
-                    view.try_missing_right(lanes, gauge, &mut self.strengths[0][column]);
-                }
+                let has_missing = self.columns[column].bins.has_missing;
+                self.strengths[0][column] = root.view(place.clone()).strength(lanes, has_missing, gauge);
             }
         }
     }
@@ -212,7 +208,7 @@ impl<'a> Shard<'a> {
 
         for (block, places) in self.places.chunks(LANES).enumerate() {
             let cells = &mut self.scratch.packed;
-            accumulate(cells, places.len(), &self.blocks[block], division.rows, division.packed);
+            accumulate(cells, places.len(), &self.blocks[block..], division.rows, division.packed);
             let mut starts = [[0; LANES]; LANES];
             for (position, place) in places.iter().enumerate() {
                 starts[position] = stretch_starts(lanes, &cells[position].as_chunks().0[..place.len()]);
@@ -220,50 +216,35 @@ impl<'a> Shard<'a> {
             for (position, place) in places.iter().enumerate() {
                 let column = block * LANES + position;
                 let cells = &mut cells[position].as_chunks_mut().0[..place.len()];
-                let (sums, counts) = (&mut large.sums[place.clone()], &mut large.counts[place.clone()]);
+                let steps = cells
+                    .iter_mut()
+                    .zip(&mut large.sums[place.clone()])
+                    .zip(&mut large.counts[place.clone()]);
                 let mut running = starts[position];
-                let mut best = [[NO_SPLIT; LANES]; 2];
-
-                // One pass cumulates, subtracts and judges, so that its stores and arithmetic overlap.
-                macro_rules! advance {
-                    ($step:expr) => {{
-                        running = lanes.add(running, std::mem::take(&mut cells[$step]));
-                        let (sum, count) = lanes.unpack(running, division.count_mask);
-                        let rest = (lanes.subtract(sums[$step], sum), lanes.subtract(counts[$step], count));
-                        (sums[$step], counts[$step]) = rest;
-                        best[0] = lanes.larger(lanes.strengths(rest.0, rest.1, &large_gauge), best[0]);
+                let mask = division.count_mask;
+                let smaller = steps.map(
+                    #[inline(always)]
+                    |((cells, sums), counts)| {
+                        running = lanes.add(running, std::mem::take(cells));
+                        let (sum, count) = lanes.unpack(running, mask);
+                        (*sums, *counts) = (lanes.subtract(*sums, sum), lanes.subtract(*counts, count));
                         (sum, count)
-                    }};
-                }
-                if let Some((small, gauge)) = &mut small {
-                    let gauge = *gauge;
-                    let kept = (&mut small.sums[place.clone()], &mut small.counts[place.clone()]);
-                    for step in 0..place.len() {
-                        let (sum, count) = advance!(step);
-                        (kept.0[step], kept.1[step]) = (sum, count);
-                        best[1] = lanes.larger(lanes.strengths(sum, count, &gauge), best[1]);
+                    },
+                );
+                if let Some((small, _)) = &mut small {
+                    for (step, (sums, counts)) in smaller
+                        .zip(small.sums[place.clone()].iter_mut().zip(&mut small.counts[place.clone()]))
+                    {
+                        (*sums, *counts) = step;
                     }
-                    small_strengths[column] = lanes.largest(best[1]);
                 } else {
-                    for step in 0..place.len() {
-                        advance!(step);
-                    }
+                    for _ in smaller {}
                 }
-                large_strengths[column] = lanes.largest(best[0]);
-
-                if self.columns[column].bins.has_missing {
-                    large.view(place.clone()).try_missing_right(
-                        lanes,
-                        &large_gauge,
-                        &mut large_strengths[column],
-                    );
-                    if let Some((small, gauge)) = &small {
-                        small.view(place.clone()).try_missing_right(
-                            lanes,
-                            gauge,
-                            &mut small_strengths[column],
-                        );
-                    }
+                let has_missing = self.columns[column].bins.has_missing;
+                large_strengths[column] =
+                    large.view(place.clone()).strength(lanes, has_missing, &large_gauge);
+                if let Some((small, gauge)) = &small {
+                    small_strengths[column] = small.view(place.clone()).strength(lanes, has_missing, gauge);
                 }
             }
         }
@@ -301,21 +282,20 @@ impl View<'_> {
         (lanes.subtract(self.sums[step], sum), lanes.subtract(self.counts[step], rows))
     }
 
+    /// The strength of the column's best split.
     #[inline(always)]
-    fn strongest(&self, lanes: impl Lanes, missing_right: bool, gauge: &Gauge) -> f32 {
+    fn strength(&self, lanes: impl Lanes, has_missing: bool, gauge: &Gauge) -> f32 {
         let mut best = [NO_SPLIT; LANES];
-        for step in 0..self.sums.len() {
-            let (sums, counts) = self.left(lanes, step, missing_right);
+        for (&sums, &counts) in self.sums.iter().zip(self.counts) {
             best = lanes.larger(lanes.strengths(sums, counts, gauge), best);
         }
-        lanes.largest(best)
-    }
-
-    #[inline(always)]
-    fn try_missing_right(&self, lanes: impl Lanes, gauge: &Gauge, strength: &mut f32) {
-        if self.first_bin_rows() > 0 {
-            *strength = strength.max(self.strongest(lanes, true, gauge));
+        if has_missing && self.first_bin_rows() > 0 {
+            for step in 0..self.sums.len() {
+                let (sums, counts) = self.left(lanes, step, true);
+                best = lanes.larger(lanes.strengths(sums, counts, gauge), best);
+            }
         }
+        lanes.largest(best)
     }
 }
 
@@ -326,35 +306,15 @@ pub fn nearest(value: f64) -> i64 {
     (value + SHIFT).to_bits() as i64 - SHIFT.to_bits() as i64
 }
 
-/// Adds each row's amount to its cell in each of a block's first `width` columns.
-fn accumulate<T: Copy + AddAssign>(
-    cells: &mut [[T; CELLS]; LANES],
-    width: usize,
-    block: &[[u8; LANES]],
-    rows: &[u32],
-    amounts: &[T],
-) {
-    if width == LANES {
-        for (&row, &amount) in rows.iter().zip(amounts) {
-            let places = u64::from_le_bytes(block[row as usize]);
-            for (position, cells) in cells.iter_mut().enumerate() {
-                cells[usize::from((places >> (8 * position)) as u8)] += amount;
-            }
-        }
-    } else {
-        for (&row, &amount) in rows.iter().zip(amounts) {
-            for (cells, &place) in cells[..width].iter_mut().zip(&block[row as usize]) {
-                cells[usize::from(place)] += amount;
-            }
-        }
-    }
-}
-
 /// For each of a column's stretches of bins, the total of the stretches before it.
 #[inline(always)]
 fn stretch_starts(lanes: impl Lanes, cells: &[Packed]) -> Packed {
     let mut totals = [0; LANES];
-    for &step in cells {
+    let (fours, rest) = cells.as_chunks();
+    for &[a, b, c, d] in fours {
+        totals = lanes.add(totals, lanes.add(lanes.add(a, b), lanes.add(c, d)));
+    }
+    for &step in rest {
         totals = lanes.add(totals, step);
     }
     totals_before(totals)

@@ -4,6 +4,7 @@
 //! histograms ([`histogram`]) whose error is bounded, and the rows are consulted only when the bounds
 //! leave the choice open. So no shortcut, instruction set or thread count can change a model.
 
+mod accumulate;
 pub mod binned;
 mod bins;
 mod compact;

@@ -14,6 +14,9 @@ use crate::models::booster::simd::{Gauge, Lanes, NO_SPLIT, Simd, dispatch};
 /// A generous bound on the relative error of a few `f32` operations.
 const SINGLE_ERROR: f64 = 4.0 * f32::EPSILON as f64;
 
+/// And on that of a `z` whose strength came from an approximate reciprocal, which is good to 1.5 / 2^12.
+const RECIPROCAL_ERROR: f64 = 1.0 / 4096.0;
+
 /// The units of one tree's sums.
 #[derive(Clone, Copy)]
 pub struct Units {
@@ -244,7 +247,7 @@ impl Search<'_> {
         let sum_error = 3.0 * totals.error + SINGLE_ERROR * totals.sum.abs();
         self.units.noise
             + sum_error * self.leverage(totals, self.settings.min_data_in_leaf)
-            + SINGLE_ERROR * z
+            + RECIPROCAL_ERROR * z
     }
 
     /// Bounds on `p`.

@@ -191,7 +191,8 @@ mod avx2 {
                 self.sub_f32x8(self.convert_i32x8_to_f32x8(cast(sums.0)), self.splat_f32x8(gauge.offset));
             let surprise = self.mul_add_f32x8(self.splat_f32x8(-gauge.mean), left, sums);
             let product = self.mul_add_f32x8(left, right, self.splat_f32x8(gauge.padding));
-            let strength = self.div_f32x8(self.mul_f32x8(surprise, surprise), product);
+            let strength =
+                self.mul_f32x8(self.mul_f32x8(surprise, surprise), self.approx_reciprocal_f32x8(product));
             let too_small =
                 self.cmp_lt_f32x8(self.min_f32x8(left, right), self.splat_f32x8(gauge.least_rows));
             cast(self.or_f32x8(strength, cast(too_small)))
