@@ -43,7 +43,7 @@ stages:
     rule: daily_prices
     in:
       companies: universe.companies
-      daily: {dir: "{{ params.data }}/prices/daily"}
+      daily: {dir: "{{ params.data }}/prices/daily", licensed: true}
 
   accounts:
     rule: sec_accounts
@@ -69,7 +69,7 @@ stages:
       signals: [prices.signals, accounts.signals] # add your own here
       june: prices.june
       membership: membership.spells
-      excluded: universe.exclusions
+      excluded: [universe.exclusions, prices.exclusions]
       returns: prices.returns
       riskfree: factors.riskfree
     with:

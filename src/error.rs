@@ -60,6 +60,11 @@ impl Error {
         Self::Internal(cause.to_string())
     }
 
+    /// Whether starting the build over may cure it.
+    pub fn is_mendable(&self) -> bool {
+        matches!(self, Self::Damaged(_) | Self::SourceChanged(_))
+    }
+
     /// The status with which the program ends on this error.
     pub fn exit_status(&self) -> u8 {
         match self {

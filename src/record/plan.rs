@@ -113,6 +113,9 @@ impl Step {
 pub trait PlanHost {
     fn blobs(&self) -> &dyn Blobs;
 
+    /// The name of the stage being planned.
+    fn stage(&self) -> &str;
+
     /// The address of what is wired to a port, or to each of its members: `evaluate@grid_narrow.metrics`.
     fn addresses(&self, port: &str) -> Vec<String>;
 
