@@ -1,0 +1,1 @@
+//! Removes from the cache what no kept or running build reaches.
