@@ -1,1 +1,5 @@
-fn main() {}
+//! The `rtml-make` program.
+
+fn main() -> std::process::ExitCode {
+    rtml_make::cli::main()
+}

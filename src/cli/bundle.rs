@@ -1,0 +1,11 @@
+//! `bundle`.
+
+use super::Project;
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: &Args, _project: &Project) -> Result<()> {
+    Err(Error::internal("`bundle` is not written yet"))
+}

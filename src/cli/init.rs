@@ -1,0 +1,47 @@
+//! `init`: a new project with the built-in pipelines and rules.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::{Project, output};
+use crate::error::{At, Result, counted};
+
+const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/project_files.rs"));
+const IGNORE: (&str, &[u8]) = (".gitignore", b"/artifacts\n/cache\n");
+
+/// Start a project with the built-in pipelines and report templates
+///
+/// Files that are already there are left as they are.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rtml-make init\n  rtml-make init my-study")]
+pub struct Args {
+    /// The project's folder [default: the current one]
+    #[arg(value_name = "DIR")]
+    folder: Option<PathBuf>,
+}
+
+pub fn run(args: &Args, project: &Project) -> Result<()> {
+    let root = args.folder.clone().unwrap_or_default();
+    let generated = super::schema::project_files(project)?;
+    let generated = generated.iter().map(|(path, bytes)| (*path, bytes.as_slice()));
+    let mut written = Vec::new();
+    for (name, bytes) in FILES.iter().copied().chain([IGNORE]).chain(generated) {
+        let path = root.join(name);
+        match fs::read(&path) {
+            Ok(existing) if existing == bytes => {}
+            Ok(_) => output::note(format!("kept your {}", path.display())),
+            Err(_) => {
+                path.parent().map_or(Ok(()), fs::create_dir_all).at(&path)?;
+                std::io::Write::write_all(&mut fs::File::create_new(&path).at(&path)?, bytes).at(&path)?;
+                written.push(name);
+            }
+        }
+    }
+    let enter = |folder: &PathBuf| {
+        format!("cd {} && ", shlex::try_quote(&folder.to_string_lossy()).unwrap_or_default())
+    };
+    let enter =
+        args.folder.as_ref().filter(|folder| folder.as_os_str() != ".").map(enter).unwrap_or_default();
+    output::note(format!("Wrote {}. Next: {enter}rtml-make build report", counted(written.len(), "file")));
+    if project.flags.json { output::json(&serde_json::json!({"written": written})) } else { Ok(()) }
+}

@@ -1,0 +1,36 @@
+//! Writing to the two streams without panicking when one is closed.
+
+use std::fmt::Display;
+use std::io::{IsTerminal, Write};
+
+use serde::Serialize;
+
+use crate::error::{At, Error, Result};
+
+/// What errors call standard output.
+pub const STDOUT: &str = "standard output";
+
+/// Prints a command's answer, and a line end.
+pub fn print(text: impl Display) -> Result<()> {
+    writeln!(std::io::stdout().lock(), "{text}").at(STDOUT)
+}
+
+/// Prints a command's answer as one line of JSON.
+pub fn json(value: &impl Serialize) -> Result<()> {
+    print(serde_json::to_string(value).map_err(Error::internal)?)
+}
+
+/// Tells the user something on standard error.
+pub fn note(text: impl Display) {
+    let _ = std::io::stderr().write_all(format!("{text}\n").as_bytes());
+}
+
+/// Shows an error on standard error.
+pub fn error(error: &Error) {
+    let in_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    match error {
+        Error::Mistakes(drawn) => note(drawn),
+        _ if in_colour => note(format!("\x1b[1;91merror\x1b[0m: {error}")),
+        _ => note(format!("error: {error}")),
+    }
+}

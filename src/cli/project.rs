@@ -1,0 +1,165 @@
+//! The project that a command is about: its root, its pipeline, and the flags of the call.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use super::{Flags, distributed, fetch};
+use crate::error::{At, Error, Result, suggest};
+use crate::record::{Catalog, Recipe};
+use crate::spec::Pipeline;
+use crate::store::Store;
+use crate::store::runs::Runs;
+
+const PIPELINES: &str = "pipelines";
+const DEFAULT_PIPELINE: &str = "track_b.yaml";
+
+pub struct Project {
+    /// The folder that the call was made in, after `-C`.
+    pub here: PathBuf,
+    /// The nearest folder that holds `pipelines/`; `here` if there is none.
+    pub root: PathBuf,
+    pub flags: Flags,
+    pub catalog: Catalog,
+}
+
+impl Project {
+    pub fn new(flags: Flags) -> Result<Self> {
+        if let Some(directory) = &flags.directory {
+            let no_folder = |error| {
+                Error::usage(format!("-C {}: {error}", directory.display()), "name a folder that exists")
+            };
+            std::env::set_current_dir(directory).map_err(no_folder)?;
+        }
+        let here = std::env::current_dir().at(".")?;
+        let named = flags.pipeline.as_ref().and_then(|path| path.canonicalize().ok());
+        let holder = |start: &Path| {
+            start.ancestors().find(|folder| folder.join(PIPELINES).is_dir()).map(Path::to_owned)
+        };
+        let root =
+            named.as_deref().and_then(holder).or_else(|| holder(&here)).unwrap_or_else(|| here.clone());
+        let mut catalog = crate::rules::catalog();
+        fetch::register(&mut catalog);
+        distributed::register(&mut catalog);
+        Ok(Self { here, root, flags, catalog })
+    }
+
+    pub fn store(&self) -> Store {
+        Store::open(&self.root)
+    }
+
+    pub fn runs(&self) -> Runs {
+        Runs::open(&self.root)
+    }
+
+    /// What this call asks to be built.
+    pub fn recipe(&self, targets: &[String]) -> Result<Recipe> {
+        let Flags { profile, sets, .. } = self.flags.clone();
+        Ok(Recipe {
+            pipeline: self.pipeline_path()?,
+            profile,
+            sets,
+            targets: targets.to_vec(),
+            ..Recipe::default()
+        })
+    }
+
+    /// The checked pipeline that this call names.
+    pub fn load(&self, targets: &[String]) -> Result<Pipeline> {
+        Pipeline::load(&self.root, &self.recipe(targets)?, &self.catalog)
+    }
+
+    /// The pipeline's path from the root. `-f` takes a path from here or from the root, or a name in `pipelines/`.
+    fn pipeline_path(&self) -> Result<String> {
+        let folder = self.root.join(PIPELINES);
+        let names = || {
+            let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
+            let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+            let is_yaml =
+                |name: &String| !name.starts_with('.') && (name.ends_with(".yaml") || name.ends_with(".yml"));
+            let mut paths: Vec<String> =
+                names.filter(is_yaml).map(|name| format!("{PIPELINES}/{name}")).collect();
+            paths.sort();
+            paths
+        };
+        if let Some(given) = &self.flags.pipeline {
+            let places = [
+                self.here.join(given),
+                self.root.join(given),
+                folder.join(given),
+                folder.join(given).with_extension("yaml"),
+            ];
+            let Some(found) = places.iter().find(|path| path.is_file()) else {
+                let typed =
+                    Path::new(PIPELINES).join(given.file_name().unwrap_or_default()).with_extension("yaml");
+                let cause = format!("there is no pipeline {}", given.display());
+                return Err(Error::usage(cause, suggest(&typed.to_string_lossy(), names())));
+            };
+            let folder = found.parent().unwrap_or(found).canonicalize().at(found)?;
+            let path = folder
+                .strip_prefix(&self.root)
+                .unwrap_or(&folder)
+                .join(found.file_name().unwrap_or_default());
+            return Ok(path.to_string_lossy().into_owned());
+        }
+        if folder.join(DEFAULT_PIPELINE).is_file() {
+            return Ok(format!("{PIPELINES}/{DEFAULT_PIPELINE}"));
+        }
+        match names().as_slice() {
+            [only] => Ok(only.clone()),
+            [] => Err(Error::usage(
+                format!("there is no pipeline in {}", folder.display()),
+                "run `rtml-make init` to start a project here, or name one with `-C DIR`",
+            )),
+            several => Err(Error::usage(
+                "there are several pipelines",
+                format!("with `-f`, {}", suggest("", several)),
+            )),
+        }
+    }
+
+    /// A path from the root, as it can be opened from where the user is.
+    pub fn shown(&self, path: &str) -> String {
+        let is_at_root = self.flags.directory.is_none() && self.here == self.root;
+        if is_at_root { path.to_owned() } else { self.root.join(path).display().to_string() }
+    }
+
+    /// The size of the one budget of cores.
+    pub fn cores(&self) -> usize {
+        self.flags.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
+    }
+
+    /// Starts the pool that all work shares. Only the first call has an effect.
+    pub fn start_cores(&self) {
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(self.cores()).stack_size(16 << 20).build_global();
+    }
+
+    /// A flag that Ctrl-C sets from now on, in place of ending the program. A second Ctrl-C ends it.
+    pub fn stop_flag(&self) -> Arc<AtomicBool> {
+        static STOP: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
+            let stop = Arc::new(AtomicBool::new(false));
+            // If a handler cannot be set, the signal ends the program, which the store survives.
+            let _ = signal_hook::flag::register_conditional_shutdown(SIGINT, 130, stop.clone());
+            for signal in [SIGINT, SIGTERM, SIGHUP]
+                .into_iter()
+                .filter(|&signal| signal != SIGHUP || !is_ignored(signal))
+            {
+                let _ = signal_hook::flag::register(signal, stop.clone());
+            }
+            stop
+        });
+        STOP.clone()
+    }
+}
+
+/// Whether we were started with a signal ignored, as `nohup` does.
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: all zeroes are a valid `sigaction`, and with a null new action the call only fills it in.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &raw mut current) == 0
+            && current.sa_sigaction == libc::SIG_IGN
+    }
+}
