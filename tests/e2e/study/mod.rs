@@ -1,1 +1,7 @@
-//! Tests of study.
+mod ablations;
+mod arithmetic;
+mod diagnostics;
+mod fixture;
+mod panel;
+mod portfolios;
+mod track_b;
