@@ -66,8 +66,10 @@ impl Rule for Report {
             }
             Some((port.clone(), address.to_string()))
         };
-        let names =
-            Names { stage: self.name().to_owned(), inputs: plan.inputs.iter().filter_map(wired).collect() };
+        let names = Names {
+            stage: plan.host.stage().to_owned(),
+            inputs: plan.inputs.iter().filter_map(wired).collect(),
+        };
         let blob = plan.host.blobs().put(&serde_json::to_vec(&graph).map_err(Error::internal)?)?;
         let upstream = Wire::Literal(Data::File(File::new("upstream.json", blob)));
         plan.finish_with(plan.step_with_all_inputs(&names).input(UPSTREAM, upstream).tolerant());
