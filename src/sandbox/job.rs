@@ -9,7 +9,7 @@ use crate::error::{Result, suggest};
 use crate::record::{CommandLine, Digest, Objection, PlanHost};
 
 /// Brings the project's environment up to date, as `uv run` would, and prints what defines it.
-const UV_PROBE: &str = "if [ -f pyproject.toml ]; then uv sync --inexact --quiet || exit; fi; \
+const UV_PROBE: &str = "[ ! -f pyproject.toml ] || said=$(uv sync --inexact 2>&1) || { echo \"$said\"; exit 1; }; \
      cat pyproject.toml uv.lock uv.toml .python-version 2>/dev/null || true";
 
 /// The shell that reads a command.

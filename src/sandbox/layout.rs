@@ -7,11 +7,11 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use crate::error::{At, Error, Result};
-use crate::record::{Data, Dir, File, Host, Metric};
+use crate::record::{Data, Dir, File, Host, Metric, Stamp};
 use crate::table::export::{self, Format};
 
 /// The size above which a file is linked or cloned rather than passed through memory.
-pub const LARGE: u64 = 4 << 20;
+const LARGE: u64 = 4 << 20;
 
 pub fn extension(format: Format) -> &'static str {
     if format == Format::Parquet { ".parquet" } else { ".csv" }
@@ -30,14 +30,16 @@ pub struct Layout<'a> {
     pub readable: Vec<PathBuf>,
     /// The real places of source folders.
     pub listable: Vec<PathBuf>,
+    /// The sources that were not hashed on their way in: each one's name, place and stamp then.
+    large_sources: Vec<(String, PathBuf, Option<Stamp>)>,
 }
 
 impl<'a> Layout<'a> {
     pub fn new(host: &'a dyn Host, may_link: bool) -> Result<Self> {
         let folder = std::path::absolute(host.scratch_path()).at(".")?;
         fs::create_dir(&folder).at(&folder)?;
-        let (taken, made, readable, listable) = Default::default();
-        Ok(Self { host, folder, may_link, taken, made, readable, listable })
+        let (taken, made, readable, listable, large_sources) = Default::default();
+        Ok(Self { host, folder, may_link, taken, made, readable, listable, large_sources })
     }
 
     pub fn folder(&self) -> &Path {
@@ -145,6 +147,9 @@ impl<'a> Layout<'a> {
         }
         self.make_parents(path)?;
         let (from, to) = (std::path::absolute(blobs.path(file)?).at(path)?, self.folder.join(path));
+        if file.disk().is_some() {
+            self.large_sources.push((file.shown().to_owned(), from.clone(), Stamp::of(&from)));
+        }
         if link && !file.executable {
             symlink(&from, to).at(path)?;
             self.readable.push(from);
@@ -152,6 +157,12 @@ impl<'a> Layout<'a> {
         }
         reflink_copy::reflink_or_copy(from, &to).at(path)?;
         fs::set_permissions(to, fs::Permissions::from_mode(mode(file.executable))).at(path)
+    }
+
+    /// Fails if a large source was written to since it was handed in, even if its bytes were put back.
+    pub fn check_large_sources(&self) -> Result<()> {
+        let changed = self.large_sources.iter().find(|(_, path, stamp)| Stamp::of(path) != *stamp);
+        changed.map_or(Ok(()), |(shown, ..)| Err(Error::SourceChanged(shown.clone())))
     }
 
     pub fn create(&mut self, path: &str, executable: bool) -> Result<fs::File> {

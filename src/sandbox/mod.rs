@@ -46,6 +46,8 @@ pub struct Sandbox<'a> {
     /// The paths that each `in.*` and `out.*` placeholder stands for.
     paths: BTreeMap<String, Vec<String>>,
     made_ahead: Vec<String>,
+    /// Whether outputs can be moved into the store. A link may lead to an input, or to another output.
+    may_move: bool,
     log: Log,
 }
 
@@ -59,6 +61,7 @@ impl<'a> Sandbox<'a> {
             layout,
             paths: BTreeMap::new(),
             made_ahead: Vec::new(),
+            may_move: false,
             log: Log::default(),
         })
     }
@@ -144,6 +147,8 @@ impl<'a> Sandbox<'a> {
             node.result.log = Some(self.host.blobs().put(self.log.text().as_bytes())?);
         }
         node.result.notes.insert("isolation".to_owned(), confine::enforcement().to_owned());
+        self.layout.check_large_sources()?;
+        self.may_move = !self.has_linked_output();
         self.judge(ending, job)
     }
 
@@ -246,7 +251,7 @@ impl<'a> Sandbox<'a> {
     fn find(&self, name: &str, relative: &str, is_folder: bool) -> Result<(PathBuf, fs::Metadata)> {
         let path = self.layout.folder().join(relative);
         let mut metadata = fs::symlink_metadata(&path).map_err(|_| self.unwritten(name))?;
-        if metadata.is_symlink() || relative.contains('/') {
+        if !self.may_move {
             if !path.canonicalize().is_ok_and(|target| self.layout.holds(&target)) {
                 let cause =
                     format!("output `{name}` is a link, at {relative}, to something that is no input");
@@ -268,23 +273,25 @@ impl<'a> Sandbox<'a> {
 
     fn store(&self, file_name: &str, path: &Path, metadata: &fs::Metadata) -> Result<File> {
         let blobs = self.host.blobs();
-        let blob = if metadata.len() <= layout::LARGE {
-            blobs.put(&fs::read(path).at(file_name)?)?
+        let blob = if self.may_move {
+            blobs.put_path(path)?
         } else {
-            // The store may move what it is given, and this file may be an input or another output too.
-            let own = self.host.scratch_path();
-            let linked = path.canonicalize().is_ok_and(|real| {
-                real.starts_with(self.layout.folder())
-                    && metadata.nlink() == 1
-                    && fs::hard_link(real, &own).is_ok()
-            });
-            if !linked {
-                reflink_copy::reflink_or_copy(path, &own).at(file_name)?;
-            }
-            let blob = blobs.put_path(&own);
-            let _ = fs::remove_file(own);
+            let copy = self.host.scratch_path();
+            reflink_copy::reflink_or_copy(path.canonicalize().at(file_name)?, &copy).at(file_name)?;
+            let blob = blobs.put_path(&copy);
+            let _ = fs::remove_file(copy);
             blob?
         };
         Ok(File { executable: metadata.mode() & 0o100 != 0, ..File::new(file_name, blob) })
+    }
+
+    /// Whether there is a link on the way to an output or inside one.
+    fn has_linked_output(&self) -> bool {
+        let outputs =
+            self.paths.iter().filter(|(name, _)| name.starts_with("out.")).flat_map(|(_, paths)| paths);
+        let tops =
+            outputs.filter_map(|path| path.split('/').next()).map(|top| self.layout.folder().join(top));
+        tops.flat_map(walkdir::WalkDir::new)
+            .any(|entry| entry.is_ok_and(|entry| entry.path_is_symlink() || entry.file_type().is_symlink()))
     }
 }

@@ -1,6 +1,7 @@
 //! The rule behind a stage with `run:`.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use itertools::Itertools;
 use schemars::JsonSchema;
@@ -35,6 +36,9 @@ struct Settings {
     tables: Tables,
     #[serde(flatten)]
     setup: Setup,
+    /// Whether the command makes its data up. All that is built on it is then labelled simulated.
+    #[serde(default)]
+    simulated: bool,
     /// The table whose keys are the branches. `for_each` with `keys_of` sets it.
     #[serde(default)]
     split: Option<Split>,
@@ -47,6 +51,8 @@ struct Work {
     job: Job,
     out: BTreeMap<String, Output>,
     tables: Tables,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    simulated: bool,
 }
 
 pub struct Command;
@@ -78,12 +84,10 @@ impl Rule for Command {
         let mut objections = check_placeholders("run", &settings.run.text, inputs, &names);
         objections.extend(settings.setup.check());
         objections.extend(outputs.iter().zip(&names).filter_map(|(output, name)| output.check(name)));
-        for path in outputs.iter().filter_map(|output| output.path.as_ref()).duplicates() {
-            objections.push(Objection::new(
-                "out",
-                format!("two outputs are at {path}"),
-                "give each its own `path`",
-            ));
+        let paths = outputs.iter().filter_map(|output| output.path.as_ref().map(Path::new)).sorted();
+        for (outer, _) in paths.tuple_windows().filter(|(outer, inner)| inner.starts_with(outer)) {
+            let cause = format!("two outputs are at or inside {}", outer.display());
+            objections.push(Objection::new("out", cause, "give each a `path` of its own"));
         }
         if let Some(Split { port, .. }) =
             settings.split.filter(|split| !inputs.contains(&split.port.as_str()))
@@ -95,9 +99,9 @@ impl Rule for Command {
     }
 
     fn plan(&self, plan: &mut Planner) -> Result<()> {
-        let Settings { run, out, tables, setup, split } = plan.settings()?;
+        let Settings { run, out, tables, setup, simulated, split } = plan.settings()?;
         let out = out.into_iter().map(|(name, declared)| (name, declared.output().for_key())).collect();
-        let mut work = Work { job: Job::plan(run, &setup, plan.host)?, out, tables };
+        let mut work = Work { job: Job::plan(run, &setup, plan.host)?, out, tables, simulated };
         let Some(split) = split else {
             plan.finish_with(plan.step_with_all_inputs(&work));
             return Ok(());
@@ -116,7 +120,7 @@ impl Rule for Command {
     }
 
     fn run(&self, node: &mut Context) -> Result<()> {
-        let Work { job, out, tables } = node.settings()?;
+        let Work { job, out, tables, simulated } = node.settings()?;
         let tables = match tables {
             Tables::Csv => Format::Csv,
             Tables::Parquet => Format::Parquet,
@@ -137,6 +141,9 @@ impl Rule for Command {
             }
         }
         sandbox.run(&job, node)?;
+        if simulated {
+            node.mark_simulated();
+        }
         out.iter().try_for_each(|(name, output)| output.collect(name, &sandbox, node))
     }
 }
