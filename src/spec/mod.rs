@@ -11,7 +11,7 @@ mod link;
 mod mistakes;
 mod overrides;
 mod reader;
-mod reusable;
+pub mod reusable;
 mod scope;
 mod stage;
 mod typing;
@@ -25,6 +25,8 @@ use std::sync::Arc;
 
 pub use each::MAX_STAGES;
 pub use reader::read_text;
+pub use stage::COMMAND_RULE;
+pub use typing::{expected, forms};
 
 use crate::error::{Error, Result, suggest};
 use crate::record::{

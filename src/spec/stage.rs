@@ -14,7 +14,7 @@ use super::{Stage, each, reusable};
 use crate::record::{CommandLine, Json, Resources, Setting, Signature, schema_of};
 
 /// The rule behind a stage that has `run:`.
-const COMMAND_RULE: &str = "command";
+pub const COMMAND_RULE: &str = "command";
 const GENERAL_KEYS: [&str; 6] = ["rule", "in", "with", "about", "for_each", "on_demand"];
 
 static RESOURCES: LazyLock<Json> = LazyLock::new(schema_of::<Resources>);
@@ -55,7 +55,8 @@ pub fn resolve(name: String, declaration: &Declaration, scope: &Scope, reader: &
     if rule.name() != COMMAND_RULE && reader.catalog.get(rule.name()).is_some() {
         return typed(name, rule.name(), declaration, &declaration.settings, scope, reader);
     }
-    if let Some(expansion) = reusable::expand(rule.name(), declaration, scope, reader) {
+    if reusable::exists(rule.name(), reader) {
+        let expansion = reusable::expand(rule.name(), declaration, scope, reader)?;
         return command(name, &expansion.declaration, &expansion.scope, Some(expansion.inputs), reader);
     }
     let built_in = reader.catalog.names().filter(|name| *name != COMMAND_RULE).map(String::from);

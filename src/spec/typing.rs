@@ -206,7 +206,7 @@ impl Typer<'_, '_> {
 }
 
 /// The alternatives that a schema allows, other than null.
-fn forms(schema: &Json) -> Vec<&Json> {
+pub fn forms(schema: &Json) -> Vec<&Json> {
     match ["anyOf", "oneOf", "allOf"].iter().find_map(|key| schema[key].as_array()) {
         Some(alternatives) => alternatives.iter().flat_map(forms).collect(),
         None if schema["type"] == "null" || schema.get("const") == Some(&Json::Null) => Vec::new(),
@@ -260,7 +260,8 @@ fn scalar(text: &str, form: &Json) -> Option<Json> {
     }
 }
 
-fn expected(forms: &[&Json]) -> String {
+/// What these forms take, in words.
+pub fn expected(forms: &[&Json]) -> String {
     let described = |name: &str| match name {
         "integer" => Inferred::Int,
         "number" => Inferred::Float,
