@@ -4,7 +4,7 @@
 
 mod graph;
 pub mod job;
-mod listing;
+pub mod listing;
 pub mod observe;
 mod publish;
 mod run;
