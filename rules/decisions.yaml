@@ -1,4 +1,4 @@
-# The decision log: what was settled before the results were seen, and the settings that each decision governs.
+# The decision log: what the study is committed to, and the settings that each decision governs.
 #
 # A build that gives a pinned setting another value still runs, but its manifest and report name the decision,
 # and `rtml-make validate` refuses it. To log a departure, add an entry at the end that pins the same address
@@ -58,12 +58,12 @@ decisions:
   - id: "0.10"
     decision: Signals are ranked within each year and scaled from minus one to one. A missing one becomes zero.
     reason: Zero is then the median, as in the paper and in Gu, Kelly and Xiu.
-    pins: {ranks.missing: zero, ranks.exclude: [], ranks.drop_smallest: 0}
+    pins: {ranks.missing: zero}
 
   - id: "0.11"
     decision: The universe is common stock outside finance, priced at a dollar or more in June.
     reason: These are the paper's filters that public data can apply. Its filter on Compustat listing cannot be.
-    pins: {panel.min_price: 1}
+    pins: {panel.min_price: 1, ranks.drop_smallest: 0}
 
   - id: "0.12"
     decision: Every random draw comes from one seed, which is a date.

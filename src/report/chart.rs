@@ -142,12 +142,14 @@ impl Chart {
 
     /// The figure in words, for a reader who cannot see it: its title, and every number that it prints.
     pub fn description(&self) -> String {
-        let series = self.series.iter().map(|series| {
-            let points = self.labelled(series).into_iter();
-            let points =
-                points.map(|(index, point)| format!("{} {}", self.categories[index], point.citation.text));
-            format!("{}: {}", series.label, { points }.join("; "))
-        });
-        format!("{}. {}", self.title, { series }.join(". "))
+        let series = |series: &Series| {
+            let point = |(index, point): (usize, &Point)| match self.shape {
+                Shape::Lines => format!("ends at {}", point.citation.text),
+                _ => format!("{}: {}", self.categories[index], point.citation.text),
+            };
+            let points = self.labelled(series).into_iter().map(point).join(", ");
+            if self.series.len() == 1 { points } else { format!("{} ({points})", series.label) }
+        };
+        format!("{}. {}", self.title, self.series.iter().map(series).join(". "))
     }
 }
