@@ -19,6 +19,8 @@ pub const COLUMNS: [&str; 6] = ["permno", "month", "ret", "prc", "shrout", "dlre
 /// The numbers by which CRSP says why a return is missing.
 const MISSING_RETURNS: [f64; 6] = [-44.0, -55.0, -66.0, -77.0, -88.0, -99.0];
 
+const STILL_TRADING: f64 = 100.0;
+
 /// The values of `mthdelflg` for which `mthret` already holds the delisting return.
 const INCLUDED: [&str; 3] = ["A", "P", "V"];
 
@@ -40,6 +42,7 @@ pub struct StockMonth {
 /// What is known of a delisting in a month.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Delisting {
+    happened: bool,
     ret: Option<f64>,
     for_performance: bool,
     /// Whether the month's return already holds it.
@@ -58,8 +61,13 @@ impl StockMonth {
 
     /// The delisting return that is still to be compounded.
     pub fn delisting_return(&self, assumed: f64) -> Option<f64> {
-        let Delisting { ret, for_performance, included } = self.delisting;
+        let Delisting { ret, for_performance, included, .. } = self.delisting;
         ret.or(for_performance.then_some(assumed)).filter(|_| !(included && self.ret.is_some()))
+    }
+
+    /// Whether the file says that it left the exchange in this month.
+    pub fn is_delisted(&self) -> bool {
+        self.delisting.happened
     }
 
     /// Whether its delisting return is the assumed one.
@@ -97,8 +105,10 @@ impl Export {
             let thousands =
                 coded(row, cap)?.or(coded(row, shares)?.zip(price).map(|(shares, price)| shares * price));
             let flag = flag.map(|column| row.text(column)).transpose()?;
-            let included = is_ciz
-                && flag.is_none_or(|flag| INCLUDED.iter().any(|value| value.eq_ignore_ascii_case(&flag)));
+            let flagged = flag.map(|flag| INCLUDED.iter().any(|value| value.eq_ignore_ascii_case(&flag)));
+            let mut delisting = delistings.read(row)?;
+            delisting.included = is_ciz && flagged != Some(false);
+            delisting.happened |= flagged == Some(true);
             let stock = StockMonth {
                 permno: permno(row, id)?,
                 month: row.month(month)?.ok_or_else(|| row.unfilled(month))?,
@@ -106,7 +116,7 @@ impl Export {
                 price,
                 market_value: thousands.filter(|&value| value > 0.0).map(|value| 1000.0 * value),
                 security: securities.read(row)?,
-                delisting: Delisting { included, ..delistings.read(row)? },
+                delisting,
             };
             months.push((stock, row.line));
             check_size(row, 16 * months.len())
@@ -131,7 +141,7 @@ impl Export {
         let (mut delistings, mut duplicates) = (BTreeMap::new(), Duplicates::default());
         sheet.for_each(&mut |row| {
             let (permno, delisting) = (permno(row, id)?, columns.read(row)?);
-            if delisting != Delisting::default() {
+            if delisting.happened {
                 let month = row.month(month)?.ok_or_else(|| row.unfilled(month))?;
                 if let Some((_, earlier)) = delistings.insert((permno, month), (delisting, row.line)) {
                     duplicates.add(earlier, row.line, &|| format!("permno {permno}, month {month}"));
@@ -175,9 +185,9 @@ impl DelistingColumns {
     }
 
     fn read(&self, row: &Row) -> Result<Delisting> {
-        let for_performance =
-            coded(row, self.code)?.is_some_and(|code| code == 500.0 || (520.0..=584.0).contains(&code));
-        Ok(Delisting { ret: read_return(row, self.ret)?, for_performance, included: false })
+        let (ret, code) = (read_return(row, self.ret)?, coded(row, self.code)?.unwrap_or(STILL_TRADING));
+        let for_performance = code == 500.0 || (520.0..=584.0).contains(&code);
+        Ok(Delisting { happened: ret.is_some() || code >= 200.0, ret, for_performance, included: false })
     }
 }
 
