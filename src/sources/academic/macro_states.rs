@@ -61,8 +61,9 @@ pub fn sentiment(source: Source, orthogonal: bool) -> Result<Series> {
 /// The level of aggregate liquidity, from a text whose comments, the header among them, start with `%`.
 pub fn liquidity(source: Source) -> Result<Series> {
     const MISSING: f64 = -99.0;
+    const LARGEST: u64 = 16 << 20;
     let name = source.name().to_owned();
-    let bytes = source.unpacked()?;
+    let bytes = source.unpacked(LARGEST)?;
     let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
     let (mut by_month, mut is_simulated) = (BTreeMap::new(), false);
     for (index, line) in text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim).enumerate() {

@@ -74,13 +74,20 @@ impl Source {
         &self.name
     }
 
-    /// The whole file without the gzip, or the zip of one file, that may be around it.
-    pub fn unpacked(self) -> Result<Bytes> {
-        let source = self.unpack(None)?.0.seekable()?;
-        match source.content {
-            Content::Memory(bytes) => Ok(bytes),
-            Content::Disk(path) => std::fs::read(path).map(Bytes::from).at(source.name),
+    /// The whole file without the gzip, or the zip of one file, that may be around it. It may hold at most
+    /// `largest` bytes.
+    pub fn unpacked(self, largest: u64) -> Result<Vec<u8>> {
+        let (source, _) = self.unpack(None)?;
+        let bytes = source.first(largest + 1)?;
+        if bytes.len() as u64 > largest {
+            let cause = format!("the file holds more than {} MiB", largest >> 20);
+            return Err(Error::input(
+                source.name,
+                cause,
+                "check that it is the right file: the publisher's is far smaller",
+            ));
         }
+        Ok(bytes)
     }
 
     /// Each file in a zip; anything else is its own only member.
