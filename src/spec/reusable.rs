@@ -91,7 +91,7 @@ pub(super) fn expand(
     for entry in stage.keys.iter().filter(|(key, _)| is_stage_key(key.name()) && key.name() != "rule") {
         yaml::set(&mut keys, entry.clone());
     }
-    let mut inputs: Vec<Entry> = rule.inputs.iter().filter_map(|input| input.wired.clone()).collect();
+    let mut inputs: Vec<Entry> = rule.inputs.iter().filter_map(|input| input.default.clone()).collect();
     stage.inputs.iter().for_each(|entry| yaml::set(&mut inputs, entry.clone()));
     let scope = rule.bind(stage, &mut keys, scope, reader)?;
     Some(Expansion {
@@ -109,8 +109,8 @@ struct Definition {
 
 struct Input {
     port: Port,
-    /// The path that the rule itself gives, such as its script.
-    wired: Option<Entry>,
+    /// The path that the rule itself gives, such as its script; null for any other optional input.
+    default: Option<Entry>,
 }
 
 struct Setting {
@@ -261,10 +261,10 @@ impl Input {
         if let Some(key) = link::path_key(node) {
             let kind = if key == "file" { PortType::File } else { PortType::Dir };
             let about = format!("By default, {}.", node.get(key)?.name());
-            let optional = node.get("optional").is_some();
+            let optional = node.get("optional").is_some_and(|flag| untyped(flag) != false);
             return Some(Self {
                 port: Port { optional, ..Port::new(name.name(), kind, &about) },
-                wired: Some(entry.clone()),
+                default: Some(entry.clone()),
             });
         }
         let properties = json!({
@@ -282,12 +282,12 @@ impl Input {
             many: declared["many"] == true,
             ..Port::new(name.name(), kind, declared["about"].as_str().unwrap_or_default())
         };
-        Some(Self { port, wired: None })
+        Some(Self { default: port.optional.then(|| (name.clone(), Node::null(node.span))), port })
     }
 
     /// The port as a stage sees it.
     fn into_offered(self) -> Port {
-        Port { optional: self.port.optional || self.wired.is_some(), ..self.port }
+        Port { optional: self.default.is_some(), ..self.port }
     }
 }
 

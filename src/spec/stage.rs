@@ -147,7 +147,12 @@ fn typed(
     let span_of = |setting: &str| yaml::get(written, setting).or(yaml::get(&declaration.inputs, setting));
     let mut outputs = signature.outputs.clone();
     if is_sound {
-        let wired: Vec<&str> = links.iter().map(|(port, _)| port.name()).collect();
+        // A command may name an input that is null, which stands for no word.
+        let named = declaration.inputs.iter().map(|(port, _)| port.name());
+        let wired: Vec<&str> = match rule_name {
+            COMMAND_RULE => named.collect(),
+            _ => links.iter().map(|(port, _)| port.name()).collect(),
+        };
         for objection in rule.check(&settings, &wired) {
             let mut path = objection.setting.split('.');
             let top = path.next().and_then(span_of);

@@ -33,4 +33,10 @@ stages:
         columns: {species: text, ec50: float, low: float, high: float, slope: float}
       metrics: metrics
 
+  report:
+    rule: report
+    in:
+      template: {file: rules/assay.md.tera}
+      summary: summary.metrics
+
 headline: [summary.lowest_ec50, summary.range]

@@ -107,7 +107,7 @@ impl Rule for Command {
             return Ok(());
         };
         let mut branches = Vec::new();
-        for (key, rows) in split.branches(plan.input(&split.port)?, plan.host.blobs())? {
+        for (key, rows) in split.branches(plan.inputs.get(&split.port), plan.host.blobs())? {
             work.job.run.values.insert(format!("each.{}", split.column), key.as_str().into());
             let step = Step { label: format!("[{key}]"), ..plan.step_with_all_inputs(&work) };
             branches.push((key, plan.add(step.input(&split.port, Wire::PartOf(split.port.clone(), rows)))));

@@ -21,14 +21,18 @@ pub struct Split {
 
 impl Split {
     /// Each key in ascending order, with its rows.
-    pub fn branches(&self, input: &Data, blobs: &dyn Blobs) -> Result<Vec<(String, Data)>> {
+    pub fn branches(&self, input: Option<&Data>, blobs: &dyn Blobs) -> Result<Vec<(String, Data)>> {
         let Self { port, column } = self;
         let table = match input {
-            Data::File(file) => {
+            Some(Data::File(file)) => {
                 let key = Field { name: column.clone(), kind: Kind::Text };
                 read_declared(Source::path(file.shown(), blobs.path(file)?), &[key])?
             }
-            other => blobs.table(other.as_table()?)?,
+            Some(Data::Table(table)) => blobs.table(table)?,
+            _ => {
+                let cause = format!("`keys_of` needs one table, and input `{port}` is not one");
+                return Err(Error::failed(cause, "wire a stage's table or a CSV file to it"));
+            }
         };
         let keys = table.column(column)?;
         if let Some(row) = (0..table.rows()).find(|&row| keys.cell(row) == Cell::Missing) {

@@ -77,6 +77,14 @@ fn a_list_is_a_word_for_each_member() {
 }
 
 #[test]
+fn an_input_that_is_not_there_is_no_word() {
+    let inputs = "in: {a: {file: absent.txt, optional: true}, b: {file: null}}";
+    let project = stage("set -- {{ in.a }} {{ in.b }}; echo $# > {{ out.text }}", inputs);
+    project.build(&[]);
+    assert_eq!(project.show("s.text"), "0\n");
+}
+
+#[test]
 fn arithmetic_takes_whole_numbers_alone() {
     let project = with_value("echo $(( ({{ params.n }} + 1) * 2 )) > {{ out.text }}", "");
     project.build(&[]);
