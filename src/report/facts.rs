@@ -1,6 +1,6 @@
 //! What a template knows as `run`: the part of the manifest that is the same on every machine.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use serde_json::json;
@@ -55,8 +55,7 @@ fn sources(graph: &Graph) -> Vec<Json> {
             .push(source);
     }
     let entry = |path: &str, files: &[&Source], digest: Digest| {
-        let vintages: BTreeSet<&str> = files.iter().filter_map(|file| file.vintage.as_deref()).collect();
-        let vintage = vintages.first().into_iter().chain(vintages.last()).dedup().join(" to ");
+        let vintage = files.iter().filter_map(|file| file.vintage.as_deref()).max().unwrap_or_default();
         let licensed = files.iter().any(|file| file.licensed);
         let files = files.len();
         json!({"path": path, "files": files, "digest": digest.short(), "vintage": vintage, "licensed": licensed})
@@ -65,8 +64,8 @@ fn sources(graph: &Graph) -> Vec<Json> {
         if files.len() <= LISTED_APART {
             return files.iter().map(|file| entry(&file.path, &[file], file.digest)).collect();
         }
-        let named = files.iter().map(|file| (&file.path[folder.len()..], file.digest)).collect_vec();
-        vec![entry(&format!("{folder}/"), &files, Digest::of_json(&named))]
+        let digests = files.iter().map(|file| file.digest).collect_vec();
+        vec![entry(&format!("{folder}/"), &files, Digest::of_json(&digests))]
     });
     listed.collect()
 }

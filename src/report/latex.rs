@@ -1,4 +1,4 @@
-//! The report for a paper: a macro for each number, and a booktabs table for each table with a caption.
+//! The report for a paper: a macro for each number, and booktabs tables.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -6,6 +6,7 @@ use std::fmt::Write;
 use itertools::Itertools;
 use pulldown_cmark::{Alignment, Event, Tag, TagEnd};
 
+use super::chart::{Chart, Shape};
 use super::draft::{Draft, Piece, SIMULATED, Span, TABLE, unmarked};
 use crate::record::Digest;
 
@@ -39,12 +40,18 @@ pub fn write(draft: &Draft) -> String {
         );
     }
     let numbers = draft.pieces().flat_map(Piece::citations).unique_by(|number| &number.address).collect_vec();
-    let tables = tables(draft);
+    let mut tables = tables(draft);
+    tables.extend(draft.pieces().filter_map(|piece| match piece {
+        Piece::Chart(chart) if chart.shape != Shape::Lines => Some(Table::of_chart(chart)),
+        _ => None,
+    }));
     let table_keys = tables.iter().map(|table| format!("table {}", table.name)).collect_vec();
     let names = macro_names(numbers.iter().map(|number| &number.address).chain(&table_keys));
     out.push('\n');
     for number in numbers.iter().sorted_by_key(|number| &number.address) {
-        let (name, address) = (&names[&number.address], number.address.escape_default());
+        let is_tame = number.address.chars().all(|c| c.is_ascii_alphanumeric() || "._@[]=,- ".contains(c));
+        let address = if is_tame { number.address.clone() } else { escaped(&number.address) };
+        let name = &names[&number.address];
         let _ = writeln!(out, "\\newcommand{{\\{name}}}{{{}}} % {address}", numeral(&number.text));
     }
     for (table, key) in tables.iter().zip(&table_keys) {
@@ -59,6 +66,28 @@ pub fn write(draft: &Draft) -> String {
 }
 
 impl Table {
+    /// The values that a figure prints.
+    fn of_chart(chart: &Chart) -> Self {
+        let text = |text: &str| (escaped(text), text.chars().count());
+        let head =
+            [text("")].into_iter().chain(chart.series.iter().map(|series| text(&series.label))).collect();
+        let row = |(index, category): (usize, &String)| {
+            let points = chart.series.iter().map(|series| series.points[index].as_ref());
+            let cells =
+                points.map(|point| (point.map(|point| numeral(&point.citation.text)).unwrap_or_default(), 0));
+            [text(category)].into_iter().chain(cells).collect()
+        };
+        Self {
+            name: format!("figure:{}", chart.name),
+            caption: escaped(&chart.title) + ".",
+            alignments: [Alignment::Left]
+                .into_iter()
+                .chain(chart.series.iter().map(|_| Alignment::Right))
+                .collect(),
+            rows: [head].into_iter().chain(chart.categories.iter().enumerate().map(row)).collect(),
+        }
+    }
+
     fn float(&self, simulated: bool) -> String {
         let is_long = |column: usize| self.rows.iter().any(|row| row[column].1 > LONG_CELL);
         let column = |(index, alignment): (usize, &Alignment)| match alignment {
@@ -107,7 +136,7 @@ fn tables(draft: &Draft) -> Vec<Table> {
                 }
             }
             (Event::SoftBreak | Event::HardBreak, _) => text.push(' '),
-            (Event::InlineHtml(tag), _) if tag.starts_with("<br") => text.push_str(r"\newline{}"),
+            (Event::InlineHtml(tag), _) if tag.starts_with("<br") => text.push_str(r" \newline{}"),
             (Event::Start(Tag::Strong), _) => text.push_str(r"\textbf{"),
             (Event::Start(Tag::Emphasis), _) => text.push_str(r"\emph{"),
             (Event::End(TagEnd::Strong | TagEnd::Emphasis), _) => text.push('}'),

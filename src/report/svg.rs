@@ -14,7 +14,7 @@ pub const NARROW: f64 = 360.0;
 /// Told apart with any kind of colour blindness, on white and on black.
 const COLOURS: [&str; 6] = ["#2f7dc4", "#e08a1e", "#1a9e77", "#c75b9b", "#8a8f98", "#d1492e"];
 /// About how wide a character of a label is.
-const CHARACTER: f64 = 6.4;
+const CHARACTER: f64 = 6.6;
 const PLOT_HEIGHT: f64 = 220.0;
 
 /// A figure as a file of its own.
@@ -145,7 +145,7 @@ impl<'a> Canvas<'a> {
     /// The title, the notice of simulated data, and the legend.
     fn heading(&mut self, simulated: bool) {
         let chart = self.chart;
-        for line in wrapped(&chart.title, (self.width / 7.8) as usize) {
+        for line in wrapped(&chart.title, (self.width / 8.4) as usize) {
             self.text((0.0, self.y + 13.0), "start", r#" font-size="13.5" font-weight="600""#, &line);
             self.y += 18.0;
         }
@@ -236,7 +236,7 @@ impl<'a> Canvas<'a> {
         let (scale, left) = self.upright_plot(self.width);
         let slot = (self.width - left) / chart.categories.len().max(1) as f64;
         let thickness = (slot * 0.86 / chart.series.len() as f64).min(44.0);
-        let room = if chart.series.len() == 1 { slot } else { thickness + 3.0 };
+        let room = if chart.series.len() == 1 { slot - 2.0 } else { thickness + 1.0 };
         let values_fit = widest(chart.citations().map(|citation| &citation.text)) * 0.88 <= room;
         let middle = |at: usize| left + slot * (at as f64 + 0.5);
         for (index, series) in chart.series.iter().enumerate() {
@@ -312,7 +312,13 @@ fn address(point: &Point) -> String {
 }
 
 fn width_of(text: &str) -> f64 {
-    text.chars().count() as f64 * CHARACTER
+    let width = |c: char| match c {
+        '%' => 11.0,
+        '0'..='9' | '+' => 7.3,
+        '.' | ',' | '-' | ' ' => 3.8,
+        _ => CHARACTER,
+    };
+    text.chars().map(width).sum()
 }
 
 fn widest<'t>(texts: impl IntoIterator<Item = &'t String>) -> f64 {
