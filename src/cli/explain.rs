@@ -1,11 +1,104 @@
-//! `explain`.
+//! `explain`: where a number, an output or a stage came from.
 
-use super::Project;
+use itertools::Itertools;
+use serde_json::json;
+
+use super::{Project, output};
 use crate::error::{Error, Result};
+use crate::record::{Json, Resolver};
+use crate::trace::printed::{self, Printed};
+use crate::trace::tracer::USUAL_DEPTH;
+use crate::trace::{explanation, words};
 
+const EXAMPLES: &str = "Examples:
+  rtml-make explain 1.16                                   a number, as the report prints it
+  rtml-make explain report.md:41                           the numbers on a line
+  rtml-make explain evaluate.ew.sharpe --depth 2           a metric
+  rtml-make explain 'portfolios.spread[month=202107].ew'   a month, by holding
+  rtml-make explain 'panel.signals[id=AAPL,year=2020].size'   a signal, down to the filing
+  rtml-make explain forecast --run 20250630-0912           a stage of an earlier run";
+
+/// The most matches that are listed, short of `--json`.
+const MOST_LISTED: usize = 20;
+
+/// Trace a number back to its formula, settings, windows and source files
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A number as printed, a place such as report.md:41, an address, or a stage
+    #[arg(allow_hyphen_values = true)]
+    what: String,
+    /// How many levels of stages to draw
+    #[arg(long, value_name = "N", default_value_t = USUAL_DEPTH as u8)]
+    depth: u8,
+    /// A run's name, or a part of it [default: the latest]
+    #[arg(long)]
+    run: Option<String>,
+}
 
-pub fn run(_args: &Args, _project: &Project) -> Result<()> {
-    Err(Error::internal("`explain` is not written yet"))
+pub fn run(args: &Args, project: &Project) -> Result<()> {
+    let (manifest, store) = (project.runs().read(args.run.as_deref())?, project.store());
+    let resolver = Resolver::new(&manifest.graph, &store);
+    let outcome = answer(args, &resolver, &manifest.run, project.flags.json).map_err(|error| match error {
+        Error::Damaged(object) => Error::failed(
+            format!("the object {object} of run {} is no longer in the cache", manifest.run),
+            "build that run's pipeline and settings again; `rtml-make runs` lists them",
+        ),
+        other => other,
+    });
+    // Freeing a large graph piece by piece takes longer than the answer did.
+    drop(resolver);
+    std::mem::forget(manifest);
+    outcome
+}
+
+fn answer(args: &Args, resolver: &Resolver, run: &str, json: bool) -> Result<()> {
+    let is_stage = resolver.graph.stage(&args.what).is_some();
+    let matches = if is_stage { None } else { printed::find(resolver, &args.what)? }.unwrap_or_default();
+    let command = |address: &str| {
+        let run = args.run.as_ref().map(|_| format!(" --run {run}")).unwrap_or_default();
+        format!("rtml-make explain {}{run}", words::quoted(address))
+    };
+    // Fractions that agree in every digit are one number, printed under several addresses.
+    let is_one_number =
+        matches.iter().map(|number| number.value).all_equal_value().is_ok_and(|value| value.fract() != 0.0);
+    let address = match matches.as_slice() {
+        [] => &args.what,
+        [first, others @ ..] if others.is_empty() || is_one_number => &first.address,
+        _ if json => {
+            let nothing = Json::Null;
+            return output::json(
+                &json!({"address": nothing, "value": nothing, "sources": [], "run": run, "matches": matches}),
+            );
+        }
+        [first, ..] => {
+            let (count, list) = (matches.len(), listed(&matches));
+            return output::print(format!(
+                "{count} numbers match {}:\n{list}\n\ndeeper: {}",
+                args.what,
+                command(&first.address)
+            ));
+        }
+    };
+    let explanation = explanation::of(resolver, address.parse()?, args.depth.into())?;
+    if json {
+        let mut object = serde_json::to_value(&explanation).map_err(Error::internal)?;
+        (object["run"], object["matches"]) = (run.into(), json!(matches));
+        return output::json(&object);
+    }
+    output::print(&explanation.tree)?;
+    if matches.len() > 1 {
+        output::print(format!("\nThe same number is also printed as:\n{}", listed(&matches[1..])))?;
+    }
+    explanation.deeper.iter().try_for_each(|address| output::print(format!("\ndeeper: {}", command(address))))
+}
+
+fn listed(matches: &[Printed]) -> String {
+    let shown = &matches[..matches.len().min(MOST_LISTED)];
+    let width = shown.iter().map(|number| number.address.len()).max().unwrap_or(0);
+    let line = |Printed { address, text, place, .. }: &Printed| {
+        format!("  {address:width$}  {text}  {}", place.as_deref().unwrap_or("")).trim_end().to_owned()
+    };
+    let more = (shown.len() < matches.len()).then(|| format!("  and {} more", matches.len() - shown.len()));
+    shown.iter().map(line).chain(more).join("\n")
 }

@@ -1,0 +1,72 @@
+//! How values, years and commands are written for a reader.
+
+use std::fmt::Display;
+
+use itertools::Itertools;
+
+use crate::record::Json;
+use crate::table::Cell;
+
+/// A number to six significant digits, or whole with commas between its thousands.
+pub fn figure(value: f64) -> String {
+    let size = value.abs();
+    if value.is_nan() {
+        "undefined".to_owned()
+    } else if (1e5..1e18).contains(&size) {
+        let digits = format!("{size:.0}");
+        let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).join(",");
+        format!("{}{groups}", if value < 0.0 { "-" } else { "" })
+    } else {
+        let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(value);
+        if size == 0.0 || (1e-5..1e18).contains(&size) { rounded.to_string() } else { format!("{rounded:e}") }
+    }
+}
+
+/// A cell. Whole-number columns hold ids, years and months, so they get no commas.
+pub fn cell(cell: Cell) -> String {
+    match cell {
+        Cell::Missing => "missing".to_owned(),
+        Cell::Float(value) => figure(value),
+        other => other.to_string(),
+    }
+}
+
+/// A setting's value, much as YAML has it.
+pub fn value(json: &Json) -> String {
+    match json {
+        Json::String(text) => text.trim_end().to_owned(),
+        Json::Array(items) => format!("[{}]", items.iter().map(value).join(", ")),
+        Json::Object(map) => {
+            format!("{{{}}}", map.iter().map(|(name, item)| format!("{name}: {}", value(item))).join(", "))
+        }
+        other => other.to_string(),
+    }
+}
+
+/// Rising years, with runs joined: `2009-2014, 2016`.
+pub fn years(years: impl IntoIterator<Item = i32>) -> String {
+    let years: Vec<i32> = years.into_iter().collect();
+    let run = |run: &[i32]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    };
+    years.chunk_by(|a, b| a + 1 == *b).map(run).join(", ")
+}
+
+/// The first few of some names, and how many more there are.
+pub fn some_of(names: impl IntoIterator<Item = impl Display>, most: usize) -> String {
+    let mut names = names.into_iter();
+    let first = names.by_ref().take(most).join(", ");
+    match names.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
+}
+
+/// Text as one word of a shell command.
+pub fn quoted(text: impl Display) -> String {
+    let text = text.to_string();
+    let is_plain =
+        !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-@:/".contains(c));
+    if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
