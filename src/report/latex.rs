@@ -104,7 +104,7 @@ impl Table {
         let (head, body) = (rows.next().unwrap_or_default(), rows.collect::<String>());
         let notice = if simulated { format!("\\textbf{{{SIMULATED}.}} ") } else { String::new() };
         format!(
-            "\\begin{{table}}[htbp]\n\\centering\\small\n\\caption{{{notice}{}}}\\label{{tab:{}}}\n\\smallskip\n\
+            "\\begin{{table}}[htbp]\n\\centering\\small\\setlength{{\\tabcolsep}}{{4pt}}\n\\caption{{{notice}{}}}\\label{{tab:{}}}\n\\smallskip\n\
              \\begin{{{environment}}}{width}{{{columns}}}\n\\toprule\n{head}\\midrule\n{body}\\bottomrule\n\
              \\end{{{environment}}}\n\\end{{table}}",
             self.caption.trim(),
@@ -136,7 +136,12 @@ fn tables(draft: &Draft) -> Vec<Table> {
                 }
             }
             (Event::SoftBreak | Event::HardBreak, _) => text.push(' '),
-            (Event::InlineHtml(tag), _) if tag.starts_with("<br") => text.push_str(r" \newline{}"),
+            (Event::InlineHtml(tag), _) => text.push_str(match &*tag {
+                "<br>" => r" \newline{}",
+                "<small>" => r"\scriptsize\itshape{}",
+                "</small>" => r"\small\upshape{}",
+                _ => "",
+            }),
             (Event::Start(Tag::Strong), _) => text.push_str(r"\textbf{"),
             (Event::Start(Tag::Emphasis), _) => text.push_str(r"\emph{"),
             (Event::End(TagEnd::Strong | TagEnd::Emphasis), _) => text.push('}'),
