@@ -6,6 +6,8 @@ use std::io::{ErrorKind, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
+use super::process::hold_back_commands;
+use super::scratch::Scratch;
 use crate::error::{At, Error, Result};
 use crate::record::{Data, Dir, File, Host, Metric, Stamp};
 use crate::table::export::{self, Format};
@@ -20,12 +22,12 @@ pub fn extension(format: Format) -> &'static str {
 pub struct Layout<'a> {
     host: &'a dyn Host,
     /// The folder in which the command starts.
-    folder: PathBuf,
+    pub scratch: Scratch,
     /// Whether a command is kept from writing through a link.
     may_link: bool,
     /// Every path that is spoken for, and the folders above it.
     taken: HashSet<String>,
-    made: HashSet<String>,
+    placed: HashSet<String>,
     /// The real places of sources, linked inputs and the stage's own tools.
     pub readable: Vec<PathBuf>,
     /// The real places of source folders.
@@ -36,19 +38,19 @@ pub struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub fn new(host: &'a dyn Host, may_link: bool) -> Result<Self> {
-        let folder = std::path::absolute(host.scratch_path()).at(".")?;
-        fs::create_dir(&folder).at(&folder)?;
-        let (taken, made, readable, listable, large_sources) = Default::default();
-        Ok(Self { host, folder, may_link, taken, made, readable, listable, large_sources })
+        let scratch =
+            std::path::absolute(host.scratch_path()).and_then(Scratch::take).at("a scratch folder")?;
+        let (taken, placed, readable, listable, large_sources) = Default::default();
+        Ok(Self { host, scratch, may_link, taken, placed, readable, listable, large_sources })
     }
 
     pub fn folder(&self) -> &Path {
-        &self.folder
+        self.scratch.path()
     }
 
     /// Whether a path without links lies in the folder or is one of the inputs.
     pub fn holds(&self, real: &Path) -> bool {
-        let places = std::iter::once(&self.folder).chain(&self.readable);
+        let places = self.readable.iter().map(PathBuf::as_path).chain([self.folder()]);
         places.filter_map(|place| place.canonicalize().ok()).any(|place| real.starts_with(place))
     }
 
@@ -137,16 +139,16 @@ impl<'a> Layout<'a> {
 
     fn place_file(&mut self, path: &str, file: &File, link: bool) -> Result<()> {
         // Two ports may name one source.
-        if !self.made.insert(path.to_owned()) {
+        if !self.placed.insert(path.to_owned()) {
             return Ok(());
         }
         let blobs = self.host.blobs();
         self.readable.extend(file.disk().cloned());
+        let _until_written = file.executable.then(hold_back_commands);
         if file.blob.size <= LARGE {
             return self.create(path, file.executable)?.write_all(&blobs.read(file)?).at(path);
         }
-        self.make_parents(path)?;
-        let (from, to) = (std::path::absolute(blobs.path(file)?).at(path)?, self.folder.join(path));
+        let (from, to) = (std::path::absolute(blobs.path(file)?).at(path)?, self.prepare(path)?);
         if file.disk().is_some() {
             self.large_sources.push((file.shown().to_owned(), from.clone(), Stamp::of(&from)));
         }
@@ -166,13 +168,18 @@ impl<'a> Layout<'a> {
     }
 
     pub fn create(&mut self, path: &str, executable: bool) -> Result<fs::File> {
-        self.make_parents(path)?;
         fs::File::options()
             .write(true)
             .create_new(true)
             .mode(mode(executable))
-            .open(self.folder.join(path))
+            .open(self.prepare(path)?)
             .at(path)
+    }
+
+    /// Makes way for a file, and gives its full path.
+    pub fn prepare(&mut self, path: &str) -> Result<PathBuf> {
+        self.make_parents(path)?;
+        self.scratch.place_for(path).at(path)
     }
 
     pub fn make_parents(&mut self, path: &str) -> Result<()> {
@@ -180,32 +187,16 @@ impl<'a> Layout<'a> {
             return Err(Error::internal(format!("{path} leads out of the scratch folder")));
         }
         for folder in folders_above(path).filter(|&folder| folder != ".") {
-            if self.made.insert(folder.to_owned()) {
-                fs::create_dir(self.folder.join(folder)).at(folder)?;
-            }
+            self.scratch.make_folder(folder).at(folder)?;
         }
         Ok(())
     }
 
     /// Shows a tool of the project at its usual path, unless an input is there.
     pub fn link_tool(&mut self, path: &str, target: &Path) -> Result<()> {
-        self.make_parents(path)?;
-        match symlink(target, self.folder.join(path)) {
+        match symlink(target, self.prepare(path)?) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
             linked => linked.at(path),
-        }
-    }
-}
-
-impl Drop for Layout<'_> {
-    fn drop(&mut self) {
-        if fs::remove_dir_all(&self.folder).is_err() {
-            // The command left a folder that cannot be written to. What still remains is collected by `gc`.
-            let entries = walkdir::WalkDir::new(&self.folder).into_iter().flatten();
-            for entry in entries.filter(|entry| entry.file_type().is_dir()) {
-                let _ = fs::set_permissions(entry.path(), fs::Permissions::from_mode(0o700));
-            }
-            let _ = fs::remove_dir_all(&self.folder);
         }
     }
 }

@@ -9,6 +9,7 @@ mod job;
 mod layout;
 mod log;
 mod process;
+mod scratch;
 mod script;
 mod toolchain;
 mod watchdog;
@@ -20,7 +21,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use confine::{Access, Grant, Rules};
 pub use job::{Environment, Job, Setup, Shell, check_placeholders};
@@ -38,7 +39,10 @@ use crate::table::export::{self, Format};
 /// A script longer than this is handed over as a file: Linux takes no argument above 128 KiB.
 const LONGEST_ARGUMENT: usize = 100_000;
 
-/// One command's scratch folder, which is removed on drop.
+/// After a command that takes longer, a new scratch folder costs nothing to speak of.
+const QUICK: Duration = Duration::from_millis(100);
+
+/// One command's scratch folder, which is cleared on drop.
 pub struct Sandbox<'a> {
     host: &'a dyn Host,
     toolchain: Arc<Toolchain>,
@@ -99,13 +103,12 @@ impl<'a> Sandbox<'a> {
 
     /// Makes `{{ out.NAME }}` stand for exactly this path, which was reserved.
     pub fn expect_at(&mut self, name: &str, path: &str) -> Result<()> {
-        if self.layout.folder().join(path).exists() {
+        if self.layout.prepare(path)?.exists() {
             return Err(Error::failed(
                 format!("output `{name}` is to be written at {path}, where an input lies"),
                 "give the output another `path`",
             ));
         }
-        self.layout.make_parents(path)?;
         self.paths.insert(format!("out.{name}"), vec![path.to_owned()]);
         Ok(())
     }
@@ -124,7 +127,7 @@ impl<'a> Sandbox<'a> {
         command.args(job.shell.flags());
         if script.len() > LONGEST_ARGUMENT {
             let path = self.layout.claim(".script");
-            fs::write(self.layout.folder().join(&path), script).at(&path)?;
+            fs::write(self.layout.prepare(&path)?, script).at(&path)?;
             command.arg(path);
         } else {
             command.args(["-c", &script, "run"]);
@@ -133,6 +136,7 @@ impl<'a> Sandbox<'a> {
         for (name, target) in tools.iter().filter_map(|tool| Some((tool.link.as_ref()?, &tool.path))) {
             self.layout.link_tool(name, target)?;
         }
+        self.layout.scratch.remove_left_over().at("a scratch folder")?;
         command.current_dir(self.layout.folder());
         self.toolchain.set_environment(&mut command, job, node.resources.threads.unwrap_or(1));
         command.env("TMPDIR", self.layout.folder());
@@ -140,7 +144,9 @@ impl<'a> Sandbox<'a> {
 
         let rules = self.rules().at("the sandbox's rules")?;
         let timeout = node.resources.timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        let started = Instant::now();
         let ending = process::run(command, rules, timeout, &|| self.host.stopping(), &mut self.log)?;
+        self.layout.scratch.is_reusable = started.elapsed() < QUICK;
         self.log.hide(job.hidden_values());
 
         if !self.log.is_empty() {

@@ -4,6 +4,7 @@ use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
+use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
@@ -15,6 +16,14 @@ use crate::error::{At, Result};
 
 /// How long a command that is asked to stop has before it is killed.
 const GRACE: Duration = Duration::from_secs(2);
+
+static STARTING: RwLock<()> = RwLock::new(());
+
+/// Keeps commands from starting while a program's file is written. One that started meanwhile would hold
+/// that file open for a moment, and the system refuses to run a file that is open for writing.
+pub fn hold_back_commands() -> RwLockWriteGuard<'static, ()> {
+    STARTING.write().unwrap_or_else(PoisonError::into_inner)
+}
 
 #[derive(Clone, Copy)]
 pub enum Ending {
@@ -34,7 +43,9 @@ pub fn run(
     let follow = || {
         let ((gate, mut opener), (output, printed)) = (io::pipe()?, io::pipe()?);
         command.stdin(gate).stdout(printed.try_clone()?).stderr(printed).process_group(0);
+        let starting = STARTING.read();
         let mut running = Running::new(rules.spawn(command)?, output);
+        drop(starting);
         running.guard = Some(Guard::new(running.child.id())?);
         // A shell that could not parse its first line has gone already, and its status says so.
         let _ = opener.write_all(b"\n");

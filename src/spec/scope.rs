@@ -137,11 +137,11 @@ impl Scope {
         Node::scalar(&(filled + &text[copied_to..]), *plain && copied_to == 0, false, node.span)
     }
 
-    /// A command, with the values of its placeholders beside it. Ports are left to the rule.
+    /// A command, with the values of its placeholders beside it. Ports and a model's grid are left to the rule.
     pub fn command(&self, node: &Node, reader: &mut Reader) -> CommandLine {
         let mut command = CommandLine { text: node.name().to_owned(), values: BTreeMap::new() };
         for (_, name) in CommandLine::placeholders(node.name()) {
-            if name.starts_with("in.") || name.starts_with("out.") || self.deferred.as_deref() == Some(name) {
+            if ["in.", "out.", "grid."].iter().any(|space| name.starts_with(space)) || self.deferred.as_deref() == Some(name) {
                 continue;
             }
             let Some(value) = self.look_up(name, node, reader) else { continue };

@@ -83,6 +83,12 @@ impl Rule for Command {
         let outputs: Vec<Output> = settings.out.values().map(Declared::output).collect();
         let mut objections = check_placeholders("run", &settings.run.text, inputs, &names);
         objections.extend(settings.setup.check());
+        for (_, name) in CommandLine::placeholders(&settings.run.text) {
+            if name.starts_with("grid.") {
+                let cause = format!("{{{{ {name} }}}} stands for something only in a forecast's command");
+                objections.push(Objection::new("run", cause, "a value of `for_each` is {{ each.NAME }}"));
+            }
+        }
         objections.extend(outputs.iter().zip(&names).filter_map(|(output, name)| output.check(name)));
         let paths = outputs.iter().filter_map(|output| output.path.as_ref().map(Path::new)).sorted();
         for (outer, _) in paths.tuple_windows().filter(|(outer, inner)| inner.starts_with(outer)) {

@@ -26,6 +26,31 @@ fn the_scratch_folder_holds_only_the_inputs_at_their_usual_paths() {
 }
 
 #[test]
+fn nothing_of_one_command_is_left_for_the_next() {
+    let litter = "mkdir -p made/deep; touch made/deep/a .hidden; ln -s / link";
+    let stages = [
+        ("{file: x/y/a}", "touch x/y/b; chmod 555 x", ". ./x ./x/y ./x/y/a"),
+        ("{file: x/y/a}", litter, ". ./x ./x/y ./x/y/a"),
+        ("{file: x/b}", litter, ". ./x ./x/b"),
+        ("s0.text", "true", ". ./x"),
+        ("{file: x/b}", "rm -r x; touch x", ". ./x ./x/b"),
+        ("null", "true", "."),
+    ];
+    let stage = |(index, (input, then, _)): (usize, &(&str, &str, &str))| {
+        let run = format!("all=$(find . | LC_ALL=C sort); {then}; echo $all > {{{{ out.text }}}}");
+        format!("  s{index}: {{run: '{run}', in: {{x: {input}}}, out: {{text: file}}}}\n")
+    };
+    let project =
+        Project::new(&format!("stages:\n{}", String::from_iter(stages.iter().enumerate().map(stage))));
+    project.write("x/y/a", "");
+    project.write("x/b", "");
+    project.build(&["-j", "1"]);
+    for (index, (.., seen)) in stages.iter().enumerate() {
+        assert_eq!(project.show(&format!("s{index}.text")).trim(), *seen);
+    }
+}
+
+#[test]
 fn an_undeclared_read_fails_with_advice_even_where_the_shell_hides_it() {
     for script in ["cat 'data/my b.txt'", "cat 'data/my b.txt' | sort", "echo $(cat 'data/my b.txt')"] {
         let project = stage(&format!("{script} > {{{{ out.text }}}}"), "");

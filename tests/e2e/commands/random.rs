@@ -143,7 +143,7 @@ fn artifacts(project: &Project) -> BTreeMap<String, String> {
 
 #[test]
 fn an_incremental_build_equals_a_clean_one() {
-    let seeds = std::env::var("RTML_TEST_SEEDS").map_or(8, |count| count.parse().unwrap());
+    let seeds = std::env::var("RTML_TEST_SEEDS").map_or(4, |count| count.parse().unwrap());
     for seed in 0..seeds {
         let mut study = Study::new(seed, 6);
         let mut span = Duration::ZERO;

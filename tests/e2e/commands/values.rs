@@ -104,6 +104,11 @@ fn a_command_takes_more_inputs_than_fit_in_one_argument() {
 
 #[test]
 fn an_unknown_port_is_refused_with_the_nearest_spelling() {
-    let project = stage("cat {{ in.prcies }} > {{ out.txt }}", "in: {prices: {file: a.txt}}");
-    project.run(&["build"]).exits(2).says(&["main.yaml:", "did you mean `prices`?", "did you mean `text`?"]);
+    let project = stage("cat {{ in.prcies }} {{ grid.a }} > {{ out.txt }}", "in: {prices: {file: a.txt}}");
+    project.run(&["build"]).exits(2).says(&[
+        "main.yaml:",
+        "did you mean `prices`?",
+        "did you mean `text`?",
+        "{{ each.NAME }}",
+    ]);
 }

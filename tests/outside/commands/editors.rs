@@ -12,7 +12,12 @@ fn the_schema_takes_every_pipeline_and_refuses_mistakes() {
     add_example(&project, "dose_response");
     project.write("schema.json", project.run(&["schema"]).ok().stdout);
     let check = |files: &[std::path::PathBuf]| {
-        Run::of(Command::new(python()).args(["-m", "check_jsonschema", "--schemafile"]).arg(project.path("schema.json")).args(files))
+        Run::of(
+            Command::new(python())
+                .args(["-m", "check_jsonschema", "--schemafile"])
+                .arg(project.path("schema.json"))
+                .args(files),
+        )
     };
     let mut pipelines = project.files("pipelines");
     pipelines.retain(|path| path.extension().is_some_and(|ending| ending == "yaml"));

@@ -4,7 +4,9 @@ use crate::support::{Project, checkout};
 
 pub fn add_example(project: &Project, name: &str) {
     let example = checkout("examples").join(name);
-    for entry in walkdir::WalkDir::new(&example).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+    for entry in
+        walkdir::WalkDir::new(&example).into_iter().flatten().filter(|entry| entry.file_type().is_file())
+    {
         let path = entry.path().strip_prefix(&example).unwrap().to_str().unwrap();
         if ["pipelines", "rules", "scripts", "signals"].iter().any(|folder| path.starts_with(folder)) {
             project.write(path, std::fs::read(entry.path()).unwrap());
@@ -20,10 +22,12 @@ fn a_python_signal_joins_the_panel() {
     let ran = project.build(&["ranks", "--set", "market.companies=40", "-f", "with_signal"]).ran();
     assert!(ran.contains(&"downside".to_owned()) && !ran.iter().any(|node| node.starts_with("prices")));
 
-    let (panel, returns) = (project.table("panel.signals[year=2015]"), project.table("prices.returns[year=2014]"));
+    let (panel, returns) =
+        (project.table("panel.signals[year=2015]"), project.table("prices.returns[year=2014]"));
     let mut compared = 0;
     for (id, downside) in panel.texts("id").into_iter().zip(panel.numbers("downside")) {
-        let own = returns.texts("id").into_iter().zip(returns.numbers("ret")).filter(|(other, _)| *other == id);
+        let own =
+            returns.texts("id").into_iter().zip(returns.numbers("ret")).filter(|(other, _)| *other == id);
         let squares: Vec<f64> = own.map(|(_, ret)| ret.min(0.0).powi(2)).collect();
         if squares.len() == 12 {
             assert!((downside - (squares.iter().sum::<f64>() / 12.0).sqrt()).abs() < 1e-12);

@@ -50,7 +50,10 @@ fn a_disk_that_fills_at_any_point_loses_nothing() {
         if !had_room {
             let cramped = cramped.exits(1);
             // A shell's own commands call it an I/O error.
-            assert!(["No space left", "I/O error"].iter().any(|words| cramped.stderr.contains(words)), "{cramped:?}");
+            assert!(
+                ["No space left", "I/O error"].iter().any(|words| cramped.stderr.contains(words)),
+                "{cramped:?}"
+            );
             failures += 1;
         }
         project.build(&["--set", &set]);

@@ -6,7 +6,9 @@ use std::process::Command;
 use crate::support::{Project, Run, python};
 
 fn project(script: &str, inputs: &str) -> Project {
-    Project::new(&format!("stages:\n  s:\n    run: {script} > {{{{ out.text }}}}\n    in: {{{inputs}}}\n    out: {{text: file}}\n"))
+    Project::new(&format!(
+        "stages:\n  s:\n    run: {script} > {{{{ out.text }}}}\n    in: {{{inputs}}}\n    out: {{text: file}}\n"
+    ))
 }
 
 fn conda() -> PathBuf {
@@ -24,7 +26,10 @@ fn a_projects_venv_is_active_and_a_helper_must_be_declared() {
     for program in ["python", ".venv/bin/python"] {
         let project = project(&format!("{program} code/main.py"), "main: {file: code/main.py}");
         Run::of(Command::new(python()).args(["-m", "venv", "--without-pip"]).arg(project.path(".venv"))).ok();
-        let packages = Run::of(Command::new(project.path(".venv/bin/python")).args(["-c", "import site; print(site.getsitepackages()[0])"]));
+        let packages = Run::of(
+            Command::new(project.path(".venv/bin/python"))
+                .args(["-c", "import site; print(site.getsitepackages()[0])"]),
+        );
         project.write(&format!("{}/installed.py", packages.ok().stdout.trim()), "A = 1");
         project.write("code/helper.py", "B = 2");
         let main = "import installed, helper, multiprocessing, tempfile\ntempfile.TemporaryFile()\n\
@@ -71,7 +76,13 @@ fn r_finds_the_packages_that_renv_installed() {
     let install = "library <- renv::paths$library(project = '.'); dir.create(library, recursive = TRUE); \
                    install.packages('answer', library, repos = NULL, type = 'source')";
     let mut rscript = Command::new(conda().join("bin/Rscript"));
-    Run::of(rscript.args(["-e", install]).current_dir(project.root()).env("RENV_PATHS_ROOT", project.path("renv-root"))).ok();
+    Run::of(
+        rscript
+            .args(["-e", install])
+            .current_dir(project.root())
+            .env("RENV_PATHS_ROOT", project.path("renv-root")),
+    )
+    .ok();
 
     build_with(&project, conda().join("bin")).exits(1).says(&["x: {file: data/x.csv}"]);
     project.edit("pipelines/main.yaml", "main:", "x: {file: data/x.csv}, main:");
