@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 
 use super::company_files::{CompanyFiles, only};
 use super::signal_tables::{self, Companies, FirmYear};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::finance::calendar::formation_day;
 use crate::finance::signals::accounts::{SIGNALS, signals};
 use crate::finance::signals::evidence::{Evidence, Filing};
@@ -65,9 +65,7 @@ impl Rule for SecAccounts {
         let mut rows = Vec::new();
         for (file, company) in files.iter().zip(read) {
             let (Some(file), Some(company)) = (file, company?) else { continue };
-            if let Some(day) = company.last_filed {
-                node.vintage(file, format!("filed through {day}"));
-            }
+            node.vintage(file, company.vintage);
             if company.simulated {
                 node.mark_simulated();
             }
@@ -128,7 +126,7 @@ fn markets(ciks: &[i64], june: &Table, splits: Table) -> Result<Vec<Market>> {
 
 struct Company {
     years: Vec<FirmYear>,
-    last_filed: Option<Date>,
+    vintage: String,
     simulated: bool,
 }
 
@@ -141,12 +139,8 @@ fn read_company(
 ) -> Result<Company> {
     let packed = blobs.read(file)?;
     let (bytes, concepts) = (unpack(file.shown(), &packed)?, concepts());
-    let filed = companyfacts::read(file.shown(), &bytes, &concepts)?;
-    if let Some(other) = filed.cik.filter(|&other| other != cik) {
-        let remedy = format!("rename it {}", companyfacts::file_name(other));
-        return Err(Error::input(file.shown(), format!("it holds the facts of CIK {other}"), remedy));
-    }
-    let last_filed = filed.concepts.iter().flat_map(|(_, facts)| facts).map(|fact| fact.filed).max();
+    let filed = companyfacts::read(file.shown(), &bytes, cik, &concepts)?;
+    let vintage = filed.vintage();
     let mut facts = Facts::default();
     for (concept, reported) in filed.concepts {
         let fact = |Reported { start, end, val, accn, form, filed }| Fact {
@@ -161,5 +155,5 @@ fn read_company(
         let price = (!price.is_nan()).then(|| Evidence::quoted("price", "close", price, day).into());
         FirmYear::new(company, year, &signals(&facts, &market.splits, price, formation_day(year)))
     };
-    Ok(Company { years: market.junes.iter().map(year).collect(), last_filed, simulated: filed.simulated })
+    Ok(Company { years: market.junes.iter().map(year).collect(), vintage, simulated: filed.simulated })
 }

@@ -10,7 +10,7 @@ use super::signal_tables::{self, Companies, FirmYear, column, keyed};
 use crate::error::{Error, Result, counted};
 use crate::finance::calendar::holding_year;
 use crate::finance::signals::prices::{Months, SIGNALS};
-use crate::record::{Context, Data, Dir, File, Planner, Port, PortType, Rule, Signature};
+use crate::record::{Context, Data, Dir, File, Planner, Port, PortType, Rule, Signature, Status};
 use crate::sources::public::prices::file::{self, symbol_of_file};
 use crate::sources::public::prices::quotes::Quotes;
 use crate::sources::public::prices::table::{self, Layout, symbol};
@@ -29,11 +29,14 @@ impl Rule for DailyPrices {
         let returns = ["id", "year", "month", "ret", "date", "adj_close"];
         Signature::new::<Layout>(file!(), "Monthly returns and nine signals from daily prices")
             .input(Port::table("companies", &["id", "ticker"], "The companies whose prices are wanted"))
-            .input(Port::new(
-                "daily",
-                PortType::Any,
-                "A folder with a file for each ticker, or one file of all stocks",
-            ))
+            .input(
+                Port::new(
+                    "daily",
+                    PortType::Any,
+                    "A folder with a file for each ticker, or one file of all stocks",
+                )
+                .optional(),
+            )
             .output(Port::table(
                 "returns",
                 &returns,
@@ -54,8 +57,12 @@ impl Rule for DailyPrices {
     }
 
     fn plan(&self, plan: &mut Planner) -> Result<()> {
+        let Some(daily) = plan.inputs.get("daily") else {
+            plan.status = Status::Skipped("there are no daily prices".to_owned());
+            return Ok(());
+        };
         let mut step = plan.step_with_all_inputs(&plan.settings::<Layout>()?);
-        if let Data::Dir(dir) = plan.input("daily")? {
+        if let Data::Dir(dir) = daily {
             let names = names(&plan.host.blobs().table(plan.input("companies")?.as_table()?)?)?;
             step = step.input("daily", only("daily", dir, files_of(&names, dir)?.into_iter().flatten()));
         }

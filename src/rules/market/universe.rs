@@ -58,7 +58,7 @@ impl Rule for Universe {
             match company.sic {
                 _ if filings.get(&company.cik)?.is_none() => excluded[0] += 1,
                 None if settings.exclude_financials => excluded[1] += 1,
-                Some(6000..=6999) if settings.exclude_financials => excluded[2] += 1,
+                Some(sic) if settings.exclude_financials && companies::is_financial(sic) => excluded[2] += 1,
                 _ => kept.push(company),
             }
         }

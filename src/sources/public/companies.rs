@@ -1,6 +1,5 @@
 //! A list of the companies that a study may use.
 
-use super::monthly::SIMULATED;
 use crate::error::Result;
 use crate::sources::tabular::{Dialect, Reading, Sheet, Source, Wanted};
 use crate::table::MISSING_INT;
@@ -25,6 +24,11 @@ pub struct List {
     pub simulated: bool,
 }
 
+/// Whether a SIC code is that of a bank, an insurer or another financial company.
+pub fn is_financial(sic: i64) -> bool {
+    (6000..=6999).contains(&sic)
+}
+
 /// Reads a table with one row for each CIK.
 pub fn read(shown: &str, bytes: Vec<u8>, dialect: &Dialect) -> Result<List> {
     let sheet = Sheet::open(Source::bytes(shown, bytes), dialect, &COLUMNS)?;
@@ -38,5 +42,5 @@ pub fn read(shown: &str, bytes: Vec<u8>, dialect: &Dialect) -> Result<List> {
         ticker: ticker.to_string(),
         sic: Some(sic).filter(|&sic| sic != MISSING_INT),
     };
-    Ok(List { companies: rows.map(company).collect(), simulated: sheet.find(&SIMULATED)?.is_some() })
+    Ok(List { companies: rows.map(company).collect(), simulated: sheet.is_simulated() })
 }

@@ -28,10 +28,18 @@ pub struct Reported<'a> {
 /// What was asked for of one file.
 #[derive(Debug)]
 pub struct CompanyFacts<T> {
-    pub cik: Option<i64>,
+    cik: Option<i64>,
     pub simulated: bool,
     /// The facts of each wanted concept that the file has, behind the concept's place in the request.
     pub concepts: Vec<(usize, Vec<T>)>,
+}
+
+impl CompanyFacts<Reported<'_>> {
+    /// The latest filing among the facts that were read.
+    pub fn vintage(&self) -> String {
+        let last = self.concepts.iter().flat_map(|(_, facts)| facts).map(|fact| fact.filed).max();
+        last.map_or("no filing yet".to_owned(), |day| format!("filed through {day}"))
+    }
 }
 
 /// The name that the SEC gives a company's file.
@@ -46,16 +54,25 @@ pub fn cik_of_file(path: &str) -> Option<i64> {
     number.parse().ok().filter(|_| matches!(extension, "json" | "json.gz" | "json.zip"))
 }
 
-/// Reads from unpacked JSON the concepts that are `wanted`, each as (taxonomy, tag, unit). The rest is
+/// Reads from a company's unpacked file the concepts that are `wanted`, each as (taxonomy, tag, unit). The rest is
 /// checked but never built.
 pub fn read<'a>(
     shown: &str,
     bytes: &'a [u8],
+    cik: i64,
     wanted: &[(&str, &str, &str)],
 ) -> Result<CompanyFacts<Reported<'a>>> {
-    walk(shown, bytes, &|path| {
+    let found = walk(shown, bytes, &|path| {
         wanted.iter().position(|&(taxonomy, tag, unit)| [taxonomy, tag, unit].starts_with(path))
-    })
+    })?;
+    match found.cik.filter(|&other| other != cik) {
+        Some(other) => Err(Error::input(
+            shown,
+            format!("it holds the facts of CIK {other}, not {cik}"),
+            "download it again",
+        )),
+        None => Ok(found),
+    }
 }
 
 /// The same file with only the facts that were filed by `day`.

@@ -9,7 +9,7 @@ use jiff::civil::Date;
 use super::monthly::Monthly;
 use super::packed::{repack, unpack};
 use crate::error::{At, Error, Result};
-use crate::sources::tabular::{Dialect, Reading, Row, Sheet, Source, Wanted};
+use crate::sources::tabular::{Dialect, Reading, Row, SIMULATED, Sheet, Source, Wanted};
 
 const MONTH: Wanted = Wanted::new("month", Reading::Month).or(&["", "date", "yyyymm"]);
 const MARKET: Wanted = Wanted::new("mkt", Reading::Float).or(&["Mkt-RF"]);
@@ -35,7 +35,7 @@ pub fn read(shown: &str, bytes: &[u8]) -> Result<Monthly> {
     {
         monthly.vintage = format!("{release} CRSP database");
     }
-    monthly.simulated |= preamble.contains("simulated");
+    monthly.simulated |= preamble.contains(SIMULATED);
     Ok(monthly)
 }
 

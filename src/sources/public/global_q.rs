@@ -16,7 +16,7 @@ const FACTORS: [Wanted; 4] = [
 
 /// Reads the four factors of the q model.
 pub fn read(shown: &str, bytes: &[u8]) -> Result<Monthly> {
-    let source = Source::bytes(shown, unpack(shown, bytes)?.into_owned());
+    let source = Source::bytes(shown, unpack(shown, bytes)?);
     let sheet = Sheet::open(source, &Dialect::default(), &FACTORS)?;
     let period = Period::of(&sheet)?;
     Monthly::read(&sheet, &FACTORS, &|row| period.month(row))

@@ -3,11 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::error::{Error, Result};
-use crate::sources::tabular::{Reading, Row, Sheet, Wanted};
+use crate::sources::tabular::{Row, Sheet, Wanted};
 use crate::table::Table;
-
-/// The column by which a table says that its rows are made up.
-pub const SIMULATED: Wanted = Wanted::new("simulated", Reading::Text).optional();
 
 /// Factor returns, as decimals.
 #[derive(Debug)]
@@ -55,7 +52,7 @@ impl Monthly {
             return Err(sheet.header_error("the returns look like decimals, not percentages", remedy));
         }
         let factors = columns.iter().map(|&(name, _)| name).collect();
-        Ok(Self { factors, months, vintage, simulated: sheet.find(&SIMULATED)?.is_some() })
+        Ok(Self { factors, months, vintage, simulated: sheet.is_simulated() })
     }
 
     /// `month` and these factors, for the months that have them all.

@@ -25,7 +25,7 @@ pub fn symbol_of_file(path: &str) -> Option<String> {
 pub fn read(shown: &str, bytes: &[u8], layout: &Layout) -> Result<Quotes> {
     let content = unpack(shown, bytes)?;
     let Some(reply) = reply_in(&content) else {
-        return table::read_one(Source::bytes(shown, content.into_owned()), layout);
+        return table::read_one(Source::bytes(shown, content), layout);
     };
     let (bars, basis) = (reply.read)(shown, &content)?;
     Quotes::new(shown, bars, basis)

@@ -9,7 +9,6 @@ use super::quotes::{Bar, Quotes};
 use super::traded::{Basis, NO_SPLITS};
 use super::vendor::VENDORS;
 use crate::error::Result;
-use crate::sources::public::monthly::SIMULATED;
 use crate::sources::tabular::{Dialect, Ids, Reading, Row, Sheet, Source, Wanted, check_size, fold};
 
 const DATE: Wanted =
@@ -176,6 +175,6 @@ impl Columns {
         if self.adjusted.is_none() {
             bars.iter_mut().for_each(|bar| bar.adjusted = bar.close);
         }
-        Ok(Quotes { simulated: sheet.find(&SIMULATED)?.is_some(), ..Quotes::new(shown, bars, basis)? })
+        Ok(Quotes { simulated: sheet.is_simulated(), ..Quotes::new(shown, bars, basis)? })
     }
 }

@@ -19,7 +19,7 @@ pub const TIINGO: Vendor = Vendor {
     service: Some(Service {
         url: "https://api.tiingo.com/tiingo/daily/{ticker}/prices?startDate={from}&format=json&resampleFreq=daily",
         key: Some(("TIINGO_API_KEY", "Token")),
-        requests_per_hour: 50.0,
+        pace: (50, 3600),
         quota_phrase: Some("run over"),
         licensed: true,
     }),

@@ -12,7 +12,7 @@ use crate::error::Result;
 pub const VENDORS: [&Vendor; 3] = [&tiingo::TIINGO, &yahoo::YAHOO, &stooq::STOOQ];
 
 pub struct Vendor {
-    /// Its name in the setting `downloads.prices`.
+    /// Its name in the setting `downloads.vendor`.
     pub name: &'static str,
     /// What `close` is in a table of this vendor's, from the folded names of the columns and the rows.
     pub table: fn(&[String], &[Bar]) -> Option<Basis>,
@@ -38,7 +38,8 @@ pub struct Service {
     pub url: &'static str,
     /// The environment variable that holds the key, and the scheme under which it is sent.
     pub key: Option<(&'static str, &'static str)>,
-    pub requests_per_hour: f64,
+    /// At most this many requests in this many seconds.
+    pub pace: (usize, i64),
     /// Words by which a reply, whatever its status, says that a quota is used up.
     pub quota_phrase: Option<&'static str>,
     /// Whether its terms forbid passing the prices on.

@@ -21,7 +21,7 @@ pub const YAHOO: Vendor = Vendor {
         url: "https://query2.finance.yahoo.com/v8/finance/chart/{ticker}?period1={from_seconds}\
               &period2={now_seconds}&interval=1d&includePrePost=false&events=div,splits",
         key: None,
-        requests_per_hour: 1800.0,
+        pace: (1, 1),
         quota_phrase: None,
         licensed: true,
     }),
