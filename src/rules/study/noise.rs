@@ -20,7 +20,7 @@ impl Rule for Noise {
             &["month", "ew", "vw"],
             "The spread of each rerun on thinned training rows",
         );
-        let metrics = "refits; and for W in ew and vw: W.sharpe_low, W.sharpe_high and W.sharpe_se from the \
+        let metrics = "reruns; and for W in ew and vw: W.sharpe_low, W.sharpe_high and W.sharpe_se from the \
                        bootstrap, and W.refit_low and W.refit_high from the reruns";
         let sharpes = ["variant", "ew.sharpe", "vw.sharpe"];
         Signature::new::<Resampling>(file!(), "Bootstraps the Sharpe ratio, and gives its range over refits")
@@ -43,7 +43,7 @@ impl Rule for Noise {
         let from_refits: Vec<Use> = node.optional("refits").map(|_| Use::all("refits")).into_iter().collect();
         let count = names.len();
         let mut metrics =
-            vec![Metric::new("refits", count as f64, "reruns that gave a spread", from_refits.clone())];
+            vec![Metric::new("reruns", count as f64, "reruns that gave a spread", from_refits.clone())];
         let mut refits = Table::new().with("variant", names);
         for weighting in WEIGHTINGS {
             let mut add = |name: &str, value: f64, formula: String, uses: &[Use]| {

@@ -48,9 +48,19 @@ impl Rule for Targets {
         let (mut ids, mut years, mut targets) = (Vec::new(), Vec::new(), Vec::new());
         let (mut complete_years, mut gaps, mut delistings, mut without_returns) = (0, 0, 0, 0);
         let id_kind = node.blobs().columns(&panel.only(|_| false))?.column("id")?.kind();
+        let mut incomplete = Vec::new();
         for year in panel.years() {
             let stocks = read_columns(node.blobs(), panel, year, &["id"])?.ids("id")?;
-            let Some(held) = returns.of(year, &stocks)? else { continue };
+            let Some(held) = returns.of(year, &stocks)? else {
+                incomplete.push(year);
+                continue;
+            };
+            // The panel's last years may not be over yet; an earlier one has a hole in its data.
+            for hole in incomplete.drain(..) {
+                node.warn(format!(
+                    "{hole} has no targets: one of its holding months has no returns or no risk-free rate"
+                ));
+            }
             for stock in &held.returns {
                 targets.push(excess_return(&earned(stock, &held.riskfree, delisting_return), &held.riskfree));
                 gaps += stock.iter().filter(|ret| ret.is_nan()).count();

@@ -1,5 +1,7 @@
 //! Who is in the panel, how signals join it, and the targets and ranks that follow.
 
+use itertools::Itertools;
+
 use super::fixture::{assert_close, project, returns, riskfree, status};
 use crate::support::Project;
 
@@ -58,7 +60,7 @@ fn the_panel_holds_priced_stocks_of_complete_years_and_counts_the_rest() {
     assert_eq!(coverage.texts("complete"), ["0", "1"]);
     assert_eq!(project.table("panel.signal_coverage").texts("firms"), ["0", "2", "3", "2", "1", "1"]);
     let metrics =
-        ["firm_years", "companies", "last_year", "coverage", "entries", "exits", "membership_exits"];
+        ["firm_years", "companies", "latest_year", "filled_share", "entries", "exits", "membership_exits"];
     assert_close(
         &metrics.map(|name| project.metric(&format!("panel.{name}"))),
         &[6.0, 4.0, 2021.0, 0.5, 1.0, 1.0, NAN],
@@ -167,6 +169,23 @@ fn years_that_the_returns_do_not_cover_are_an_error() {
         .says(&["the panel has no year", "2020 to 2022"]);
     let backwards = ["build", "--set", "panel.first_year=2021", "--set", "panel.last_year=2020"];
     project.run(&backwards).exits(2).says(&["the last year, 2020, is before the first, 2021"]);
+}
+
+#[test]
+fn a_month_without_any_return_is_a_hole_and_not_a_flat_market() {
+    let project = study();
+    let returns = project.read("returns.csv");
+    let without = |month: &str| {
+        project.write("returns.csv", returns.lines().filter(|line| !line.contains(month)).join("\n"));
+    };
+    without(",202103,");
+    let late_start = "`first_year` is 2020, but the first year with twelve months of returns is 2021";
+    project.run(&["build", "--set", "panel.first_year=2020"]).ok().says(&[late_start]);
+
+    without(",202203,");
+    project.edit("returns.csv", "1,2022,202305,0.01", "1,2022,202305,0.01\n1,2022,202306,0.01");
+    project.run(&["build"]).ok().says(&["2021 has no targets"]);
+    assert_eq!(project.table("targets.table").texts("year"), ["2020", "2020", "2020", "2022"]);
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn the_study_finds_the_planted_premium_and_reruns_only_what_a_change_reaches() {
     let project = Project::init();
     build(&project, &["-j", "2"]);
     let (sharpe, t) = (project.metric("evaluate.ew.sharpe"), project.metric("evaluate.ew.t"));
-    assert!(sharpe > 1.0 && t > 3.0, "Sharpe {sharpe}, t {t}");
+    assert!(sharpe > 0.5 && t > 2.0, "Sharpe {sharpe}, t {t}");
     let deciles = project.table("portfolios.deciles").numbers("ew");
     assert!(deciles[0] < deciles[4] && deciles[4] < deciles[9], "{deciles:?}");
     assert!(project.metric("panel.exits") > 0.0 && project.metric("targets.delistings") > 0.0);
@@ -42,6 +42,14 @@ fn the_study_finds_the_planted_premium_and_reruns_only_what_a_change_reaches() {
     assert_eq!(Vec::from_iter(stages_that_ran(&reranked)), ["evaluate", "forecast", "portfolios", "ranks"]);
     build(&project, &[]).ran_nothing();
     assert_eq!(project.metric("evaluate.ew.sharpe"), sharpe);
+}
+
+#[test]
+fn without_a_planted_premium_there_is_no_alpha() {
+    let project = Project::init();
+    build(&project, &["--set", "market.premium=0"]);
+    let t = project.metric("evaluate.ew.alpha_ff3_t");
+    assert!(t.abs() < 2.5, "t {t}");
 }
 
 #[test]

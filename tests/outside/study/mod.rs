@@ -62,7 +62,7 @@ fn the_expected_signals_and_returns_give_every_expected_result() {
     let (table, wanted) = (project.table("ablations.table"), expected("ablations.csv"));
     for column in &wanted.header[1..] {
         let found = by_name(&table, column);
-        // LightGBM sends a missing value either way, by rounding, where a leaf had none; and these files have no membership.
+        // LightGBM routes some missing values by rounding, and these files have no membership table.
         for (variant, value) in by_name(&wanted, column)
             .into_iter()
             .filter(|(name, _)| !["missing_native", "members_only"].contains(name))

@@ -26,8 +26,6 @@ struct Settings {
     resampling: Resampling,
     /// The lags of the Newey-West standard errors.
     lags: usize,
-    /// Variants that are no ablations, and get no row.
-    ignore: Vec<String>,
     /// The equal-weighted Sharpe ratio that the gap is measured to: by default, that of Table 7 in Li, Rossi,
     /// Yan and Zheng (2025). With `null`, the gap lists the runnable levers alone.
     reference_sharpe: Option<f64>,
@@ -49,7 +47,6 @@ impl Default for Settings {
         Self {
             resampling: Resampling::default(),
             lags: DEFAULT_LAGS,
-            ignore: vec!["refit".to_owned()],
             reference_sharpe: Some(3.68),
             structural: structural.into_iter().map(|(lever, about)| (lever.into(), about.into())).collect(),
         }
@@ -117,9 +114,6 @@ impl Rule for Ablations {
         let features_of = |name: &str| features.iter().find(|(label, _)| *label == name)?.1.as_table().ok();
         let mut variants = Vec::new();
         for (&(name, spread), address) in spreads.iter().zip(&addresses) {
-            if settings.ignore.iter().any(|ignored| ignored == Stage::declared_name(name)) {
-                continue;
-            }
             let declared = graph.variants.iter().find(|variant| variant.name == name);
             let mut changed = declared.into_iter().flat_map(|variant| variant.overrides.keys());
             let other_universe =

@@ -57,9 +57,9 @@ impl Rule for Panel {
         let membership = "Spells in an index, first and last day included; `to` is missing for an open one";
         let coverage =
             "By year: the firms, the share of cells that have a value, and the firms with every signal";
-        let metrics = "firm_years, companies, years, first_year, last_year, signals, firms_per_year, coverage, \
-                       complete_share, entries, exits, members_only, membership_spells, membership_exits, \
-                       unpriced, late_rows";
+        let metrics = "firm_years, companies, years, earliest_year, latest_year, signal_count, firms_per_year, \
+                       filled_share, complete_share, entries, exits, membership_applied, membership_spells, \
+                       membership_exits, unpriced, late_rows";
         let excluded = Port::table("excluded", &["reason", "companies"], "Companies left out earlier");
         let by_signal = ["year", "signal", "firms", "share"];
         let exclusions = "What was left out, by reason; `unit` is `companies` or `firm-years`";
@@ -162,10 +162,12 @@ fn formation_years(plan: &mut Planner, settings: &Settings) -> Result<Vec<i32>> 
     let mut years: Vec<i32> = with_rows.iter().copied().filter(|year| wanted.contains(year)).collect();
 
     let returns = Returns::new(plan.host.blobs(), plan.input("returns")?, plan.input("riskfree")?)?;
+    let mut uncovered = 0;
     while let Some(&first) = years.first()
         && !returns.is_complete(first)?
     {
         years.remove(0);
+        uncovered += 1;
     }
     while let Some(&last) = years.last()
         && settings.last_year.is_none()
@@ -174,6 +176,12 @@ fn formation_years(plan: &mut Planner, settings: &Settings) -> Result<Vec<i32>> 
         years.pop();
     }
     let Some(&last) = years.last() else { return Err(no_years(&with_rows)) };
+    if let Some(asked) = settings.first_year.filter(|_| uncovered > 0) {
+        plan.warnings.push(format!(
+            "`first_year` is {asked}, but the first year with twelve months of returns is {}",
+            years[0]
+        ));
+    }
     if let Some(asked) = settings.last_year.filter(|&asked| asked > last) {
         plan.warnings.push(format!("`last_year` is {asked}, but the panel's rows end in {last}"));
     }

@@ -70,11 +70,15 @@ pub fn run(node: &mut Context) -> Result<()> {
     let mut metrics = vec![
         count("firm_years", rows, "rows of the panel"),
         count("years", years, "formation years that have rows"),
-        count("signals", signals, "signals in the panel"),
+        count("signal_count", signals, "signals in the panel"),
         ratio("firms_per_year", (rows, "firm-years"), (years, "years")),
-        ratio("coverage", (values, "values"), (rows * signals, "cells")),
+        ratio("filled_share", (values, "values"), (rows * signals, "cells")),
         ratio("complete_share", (complete, "with every signal"), (rows, "firm-years")),
-        count("members_only", filters.members_only.into(), "1 if only members on 30 June are in, else 0"),
+        count(
+            "membership_applied",
+            filters.members_only.into(),
+            "1 if only members on 30 June are in, else 0",
+        ),
         count("unpriced", unpriced, "firm-years whose traded June price is not known"),
         count("late_rows", late, "rows of signals left out for being dated after their 30 June"),
     ];
@@ -107,8 +111,8 @@ fn comings_and_goings(firms: &Table) -> Result<Vec<Metric>> {
     let exits = spans.values().filter(|(_, to)| *to < last).count();
     let metric = |name, value: f64, what: &str| Metric::new(name, value, what, vec![Use::all("firms")]);
     Ok(vec![
-        metric("first_year", first as f64, "the first formation year that has rows"),
-        metric("last_year", last as f64, "the last formation year that has rows"),
+        metric("earliest_year", first as f64, "the first formation year that has rows"),
+        metric("latest_year", last as f64, "the last formation year that has rows"),
         metric("companies", spans.len() as f64, "distinct ids in the panel"),
         metric("entries", entries as f64, &format!("companies whose first year is after {first}")),
         metric("exits", exits as f64, &format!("companies whose last year is before {last}")),
