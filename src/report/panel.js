@@ -2,7 +2,7 @@
 "use strict";
 (() => {
   /** @typedef {[text: string, below?: number[]]} Line A line of a trace, and the indices of those under it. */
-  /** @typedef {{lines: Line[], numbers: Record<string, [value: number, ...lines: number[]]>}} Traces */
+  /** @typedef {{lines: Line[], numbers: Record<string, [value: number, top: number[]]>}} Traces */
 
   /** @type {(id: string) => HTMLElement} */
   const part = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -43,12 +43,12 @@
   function open(number) {
     traces ??= /** @type {Traces} */ (JSON.parse(part("trace-data").textContent ?? ""));
     const address = number.getAttribute("data-address") ?? "";
-    const [value, ...top] = traces.numbers[address];
+    const [value, top] = traces.numbers[address];
     const word = /^[\w.@-]+$/.test(address) ? address : `'${address.replaceAll("'", "'\\''")}'`;
     part("trace-address").textContent = address;
     part("trace-value").textContent = String(value);
     part("trace-command").textContent = `rtml-make explain ${word}`;
-    part("trace-tree").replaceChildren(branch(traces.lines, top, 2));
+    part("trace-tree").replaceChildren(branch(traces.lines, top, 4));
     chosen?.classList.remove("chosen");
     chosen = number;
     number.classList.add("chosen");

@@ -1,26 +1,28 @@
 //! The trace of every number on a page, packed so that what traces share is stored once.
 
+use itertools::Itertools;
 use serde_json::json;
 
 use super::Subject;
 use super::draft::{Draft, Piece};
 use crate::error::Result;
-use crate::record::{Json, Metric, Target};
+use crate::record::{Address, Json, Metric};
+use crate::trace::lines::Line;
+use crate::trace::tracer::Tracer;
 
+/// The traces in the shape that `panel.js` reads.
 pub fn of(draft: &Draft, subject: &Subject, quoted: &[Metric]) -> Result<Json> {
-    let (mut lines, mut numbers) = (Vec::new(), serde_json::Map::new());
-    for number in draft.pieces().flat_map(Piece::citations) {
-        let address: crate::record::Address = number.address.parse()?;
-        let formula =
+    let (mut tracer, mut numbers) = (Tracer::new(subject.resolver), serde_json::Map::new());
+    for number in draft.pieces().flat_map(Piece::citations).unique_by(|number| &number.address) {
+        let address: Address = number.address.parse()?;
+        let top =
             match quoted.iter().find(|quote| address.stage == subject.stage && quote.name == address.name) {
-                Some(quote) => quote.formula.clone(),
-                None => match subject.resolver.resolve(&address)? {
-                    Target::Metric { metric, .. } => metric.formula,
-                    _ => format!("from stage {}", address.stage),
-                },
+                Some(quote) => vec![tracer.lines.leaf(&quote.formula)],
+                None => tracer.trace(&address)?.top,
             };
-        lines.push(json!([formula]));
-        numbers.insert(number.address.clone(), json!([number.value, lines.len() - 1]));
+        numbers.insert(number.address.clone(), json!([number.value, top]));
     }
-    Ok(json!({"lines": lines, "numbers": numbers}))
+    let line =
+        |Line { text, below }: &Line| if below.is_empty() { json!([text]) } else { json!([text, below]) };
+    Ok(json!({"lines": tracer.lines.iter().map(line).collect_vec(), "numbers": numbers}))
 }
