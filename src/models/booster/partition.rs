@@ -21,10 +21,6 @@ impl Partition {
         Self { simd, leaves: vec![0; rows] }
     }
 
-    pub fn leaves(&self) -> &[u8] {
-        &self.leaves
-    }
-
     pub fn reset(&mut self) {
         self.leaves.fill(0);
     }

@@ -1,7 +1,9 @@
 //! The walk-forward harness: each year is forecast by a model chosen and fitted on earlier years alone.
 
+mod command;
 mod grid;
 mod guard;
+mod inputs;
 mod learner;
 mod library;
 mod nodes;

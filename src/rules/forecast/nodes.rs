@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::grid::{self, Grid, Point};
+use super::command;
+use super::grid::{self, Grid};
 use super::guard::all_before;
+use super::inputs::{chosen, labelled};
 use super::learner::{Fitted, Learner};
 use super::sample::{Sample, Thinning};
 use crate::error::{Error, Result};
@@ -13,7 +15,8 @@ use crate::table::Table;
 
 #[derive(Serialize, Deserialize)]
 pub struct SelectSettings {
-    pub model: Learner,
+    /// None for a user's command, whose points are tried by nodes of their own.
+    pub model: Option<Learner>,
     pub grid: Grid,
     pub year: i32,
     pub first_validation_year: i32,
@@ -40,7 +43,10 @@ pub fn select(node: &mut Context) -> Result<()> {
     let training = labelled(node, &|other| other < first_validation_year, leave_out)?;
     let validation = labelled(node, &|other| other >= first_validation_year, None)?;
 
-    let (scores, fitted) = model.score(node, &grid, &training, &validation)?;
+    let (scores, fitted) = match &model {
+        Some(model) => model.score(node, &grid, &training, &validation)?,
+        None => (command::scores(node, &grid)?, None),
+    };
     let best = grid::best(&scores).ok_or_else(|| {
         Error::failed(
             "no grid point has a finite validation error",
@@ -57,22 +63,19 @@ pub fn select(node: &mut Context) -> Result<()> {
     node.put_table("selection", &selection)?;
     node.put_table("scores", &grid::table(year, &scores))?;
     node.put_file("choice", "choice.json", &serde_json::to_vec(&best.0).map_err(Error::internal)?)?;
-    if let Some(fitted) = fitted {
+    if let Some((model, fitted)) = model.zip(fitted) {
         put_model(node, &model, &fitted, training.names(), seen)?;
     }
-    for output in ["selection", "scores", "choice", "model", "importance"] {
-        if node.result.outputs.contains_key(output) {
-            node.uses(output, vec![Use::all("features"), Use::all("targets")]);
-        }
-    }
+    let inputs = node.action.inputs.keys().filter(|port| *port != "guard");
+    let uses: Vec<Use> = inputs.map(|port| Use::all(port)).collect();
+    node.result.lineage = node.result.outputs.keys().map(|output| (output.clone(), uses.clone())).collect();
     Ok(())
 }
 
 /// Fits the chosen point to the training and validation years together.
 pub fn fit(node: &mut Context) -> Result<()> {
     let FitSettings { model, leave_out } = node.settings()?;
-    let point: Point =
-        serde_json::from_slice(&node.blobs().read(node.file("choice")?)?).map_err(Error::internal)?;
+    let point = chosen(node)?;
     let sample = labelled(node, &|_| true, leave_out)?;
     let fitted = model.fit(node, &point, &sample)?;
     put_model(node, &model, &fitted, sample.names(), sample.years())
@@ -84,12 +87,8 @@ pub fn predict(node: &mut Context) -> Result<()> {
     let seen: Vec<i32> = node.table("fitted")?.ints("year")?.iter().map(|&year| year as i32).collect();
     sample.years().into_iter().try_for_each(|year| all_before(&seen, year))?;
     let predictions = model.predict(&node.blobs().read(node.file("model")?)?, &sample)?;
-    let years = sample.row_years();
     node.uses("predictions", vec![Use::all("model"), Use::all("features")]);
-    node.put_table(
-        "predictions",
-        &Table::new().with("id", sample.ids).with("year", years).with("prediction", predictions),
-    )
+    node.put_table("predictions", &sample.with_predictions(predictions))
 }
 
 /// Averages each signal's share over the windows whose models use any signal, largest first.
@@ -97,7 +96,8 @@ pub fn importance(node: &mut Context) -> Result<()> {
     let windows =
         node.input("windows")?.members().into_iter().map(|(_, data)| node.blobs().table(data.as_table()?));
     let windows: Vec<Table> = windows.collect::<Result<_>>()?;
-    let mut sums = vec![0.0; windows[0].rows()];
+    let first = windows.first().cloned().unwrap_or_else(|| shares_table(&[], Vec::new(), ""));
+    let mut sums = vec![0.0; first.rows()];
     let mut counted = 0_u32;
     for window in &windows {
         let shares = window.floats("share")?;
@@ -107,20 +107,7 @@ pub fn importance(node: &mut Context) -> Result<()> {
     let means: Vec<f64> = sums.iter().map(|sum| sum / f64::from(counted.max(1))).collect();
     let mut order: Vec<usize> = (0..means.len()).collect();
     order.sort_by(|&a, &b| means[b].total_cmp(&means[a]));
-    node.put_table("importance", &windows[0].clone().with("share", means).take(&order))
-}
-
-/// The node's rows that have targets, in the years that pass `keep`.
-fn labelled(node: &Context, keep: &dyn Fn(i32) -> bool, thinning: Option<Thinning>) -> Result<Sample> {
-    let features = node.input("features")?.as_table()?.only(keep);
-    let sample = Sample::open(node.blobs(), &features, Some(node.input("targets")?.as_table()?), thinning)?;
-    if sample.labels.is_empty() {
-        return Err(Error::failed(
-            format!("no row of the years {:?} has both features and a target", sample.years()),
-            "check that the two tables use the same ids, of the same type",
-        ));
-    }
-    Ok(sample)
+    node.put_table("importance", &first.with("share", means).take(&order))
 }
 
 /// Gives the model, each signal's share in it, and the years that it has seen.
@@ -135,12 +122,14 @@ fn put_model(
     let total: f64 = fitted.importance.iter().sum();
     let shares: Vec<f64> =
         fitted.importance.iter().map(|part| if total > 0.0 { part / total } else { 0.0 }).collect();
-    let measure = vec![learner.measure(); shares.len()];
-    let table = Table::new()
-        .with("signal", names[..shares.len()].to_vec())
-        .with("share", shares)
-        .with("measure", measure);
-    node.put_table("importance", &table)?;
+    node.put_table("importance", &shares_table(names, shares, learner.measure()))?;
     node.put("years", Data::Table(node.blobs().put_whole_table(&Table::new().with("year", seen))?));
     Ok(())
+}
+
+fn shares_table(names: &[String], shares: Vec<f64>, measure: &str) -> Table {
+    Table::new()
+        .with("signal", names.to_vec())
+        .with("share", shares)
+        .with("measure", vec![measure; names.len()])
 }

@@ -1,9 +1,9 @@
 //! The `forecast` rule: its ports, and which code runs each kind of node.
 
 use super::settings::Settings;
-use super::{guard, nodes, windows};
+use super::{command, guard, nodes, windows};
 use crate::error::{Error, Result};
-use crate::record::{Context, Json, Objection, Planner, Port, Rule, Signature};
+use crate::record::{Context, Json, Objection, Planner, Port, PortType, Rule, Signature};
 
 pub struct Forecast;
 
@@ -24,6 +24,11 @@ impl Rule for Forecast {
             .input(by_year("features", "A column for each signal, as the model sees it"))
             .input(by_year("raw", "The signals before ranking, which are checked for leaks too").optional())
             .input(Port::table("targets", &["id", "year", "target"], "What is to be forecast").more_columns())
+            .input(
+                Port::new("code", PortType::Any, "The files that your own model's command reads")
+                    .optional()
+                    .many(),
+            )
             .output(Port::table("predictions", &["id", "year", "prediction"], "Each test year's forecasts"))
             .output(scored(
                 "selections",
@@ -38,15 +43,13 @@ impl Rule for Forecast {
                 )
                 .shareable(),
             )
-            .output(
-                Port::dir("models", "Each test year's model; trees are in LightGBM's text format")
-                    .shareable(),
-            )
+            // Not shareable as a whole: a user's own model may hold its training rows.
+            .output(Port::dir("models", "Each test year's model; trees are in LightGBM's text format"))
     }
 
-    fn check(&self, settings: &Json, _inputs: &[&str]) -> Vec<Objection> {
+    fn check(&self, settings: &Json, inputs: &[&str]) -> Vec<Objection> {
         serde_json::from_value::<Settings>(settings.clone())
-            .map_or(Vec::new(), |settings| settings.objections())
+            .map_or(Vec::new(), |settings| settings.objections(inputs.contains(&"code")))
     }
 
     fn plan(&self, plan: &mut Planner) -> Result<()> {
@@ -59,6 +62,8 @@ impl Rule for Forecast {
             "select" => nodes::select(node),
             "fit" => nodes::fit(node),
             "predict" => nodes::predict(node),
+            "command_trial" => command::trial(node),
+            "command_predict" => command::predict(node),
             "importance" => nodes::importance(node),
             other => Err(Error::internal(format!("a forecast has no step `{other}`"))),
         }

@@ -93,6 +93,15 @@ impl Sample {
         self.years.iter().map(|year| year.year).collect()
     }
 
+    /// The rows' keys with a prediction for each.
+    pub fn with_predictions(&self, predictions: Vec<f64>) -> Table {
+        self.keys().with("prediction", predictions)
+    }
+
+    pub fn keys(&self) -> Table {
+        Table::new().with("id", self.ids.clone()).with(YEAR, self.row_years())
+    }
+
     /// The year of each row.
     pub fn row_years(&self) -> Vec<i32> {
         self.years.iter().flat_map(|year| std::iter::repeat_n(year.year, year.rows.len())).collect()

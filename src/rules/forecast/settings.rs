@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::grid::{Grid, MOST_POINTS};
 use super::learner::Learner;
 use super::sample::Thinning;
-use super::{library, trees};
+use super::{command, library, trees};
 use crate::models::net;
-use crate::record::{Digest, Json, Objection};
+use crate::record::{CommandLine, Digest, Json, Objection};
+use crate::sandbox::Setup;
 
 const MOST_TREES: usize = 100_000;
 
@@ -51,6 +53,13 @@ pub struct Settings {
     /// The epochs without a better validation error after which the net stops.
     #[schemars(range(min = 1))]
     pub patience: usize,
+    /// Your own model. It learns from `{{ in.train }}`, and writes `id`, `year` and `prediction` for each of
+    /// `{{ in.rows }}` to `{{ out.predictions }}`. It may also use `{{ in.code }}` and `{{ out.model }}`.
+    pub command: Option<CommandLine>,
+    /// The values to try for each `{{ grid.NAME }}` in the command. Ties go to the earlier value.
+    pub grid: BTreeMap<String, Vec<String>>,
+    #[serde(flatten)]
+    pub setup: Setup,
     /// The share of each year's rows that no model is fitted to. Rows that are scored or forecast all stay.
     #[schemars(range(min = 0, max = 0.9))]
     pub leave_out: f64,
@@ -67,6 +76,7 @@ pub enum Model {
     Linear,
     ElasticNet,
     Nn2,
+    Command,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -93,6 +103,9 @@ impl Default for Settings {
             batch_size: 128,
             max_epochs: 100,
             patience: 10,
+            command: None,
+            grid: BTreeMap::new(),
+            setup: Setup::default(),
             leave_out: 0.0,
             draw: 0,
             seed: 0,
@@ -101,10 +114,11 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// The model of the window that forecasts `year`, with only the settings that bear on it.
-    pub fn learner(&self, year: i32) -> Result<Learner, Objection> {
+    /// The built-in model of the window that forecasts `year`, with only the settings that bear on it.
+    pub fn learner(&self, year: i32) -> Result<Option<Learner>, Objection> {
         let seed = u64::from_le_bytes(Digest::of_json(&(self.seed, year)).0.as_chunks().0[0]);
-        Ok(match (self.model, self.engine) {
+        Ok(Some(match (self.model, self.engine) {
+            (Model::Command, _) => return Ok(None),
             (Model::BoostedTrees, Engine::Builtin) => Learner::Trees(trees::settings(&self.booster)?),
             (Model::BoostedTrees, Engine::Lightgbm) => {
                 Learner::Lightgbm(library::parameters(&self.booster, seed)?)
@@ -119,7 +133,7 @@ impl Settings {
                 patience: self.patience,
                 seed,
             }),
-        })
+        }))
     }
 
     /// The grid, in an order that does not depend on how it was written.
@@ -132,7 +146,7 @@ impl Settings {
         };
         let axes: Vec<(&str, Vec<Json>)> = match self.model {
             Model::BoostedTrees => {
-                let counts = std::collections::BTreeSet::from_iter(&self.trees).into_iter();
+                let counts = self.trees.iter().sorted().dedup();
                 vec![
                     ("trees", counts.map(|&count| count.into()).collect()),
                     ("learning_rate", rising(&self.learning_rates).collect()),
@@ -143,6 +157,10 @@ impl Settings {
                 ("penalty", rising(&self.penalties).rev().collect()),
                 ("mix", rising(&self.mixes).rev().collect()),
             ],
+            Model::Command => {
+                let words = |values: &[String]| values.iter().unique().cloned().map(Json::from).collect();
+                self.grid.iter().map(|(name, values)| (name.as_str(), words(values))).collect()
+            }
             Model::Linear | Model::Nn2 => Vec::new(),
         };
         Grid(axes.into_iter().map(|(name, values)| (name.to_owned(), values)).collect())
@@ -152,7 +170,7 @@ impl Settings {
         (self.leave_out > 0.0).then_some(Thinning { share: self.leave_out, seed: self.seed, draw: self.draw })
     }
 
-    pub fn objections(&self) -> Vec<Objection> {
+    pub fn objections(&self, has_code: bool) -> Vec<Objection> {
         let mut objections = Vec::from_iter(self.learner(0).err());
         let mut require = |setting: &str, values: &[f64], allowed: &dyn Fn(f64) -> bool, range: &str| {
             let cause = match values.iter().find(|&&value| !allowed(value)) {
@@ -175,6 +193,10 @@ impl Settings {
         require("penalties", &self.penalties, &|penalty| penalty > 0.0 && penalty.is_finite(), "above 0");
         require("mixes", &self.mixes, &|mix| (0.0..=1.0).contains(&mix), "from 0 to 1");
         require("layers", &floats(&self.layers), &is_count, &counts);
+        if self.model == Model::Command {
+            objections.extend(command::objections(self.command.as_ref(), &self.grid, has_code));
+            objections.extend(self.setup.check());
+        }
         if self.grid().size() > MOST_POINTS {
             let cause = format!("the model's grid has more than {MOST_POINTS} points");
             objections.push(Objection::new("model", cause, "list fewer values"));

@@ -1,13 +1,22 @@
 //! The windows that a panel allows, laid out as nodes. Each node is handed only the years it may see.
 
+use serde::Serialize;
 use serde_json::json;
 
+use super::command::{self, RunSettings};
+use super::grid::Point;
 use super::learner::Learner;
 use super::nodes::{FitSettings, SelectSettings};
 use super::sample::signal_names;
-use super::settings::Settings;
+use super::settings::{Model, Settings};
 use crate::error::{Error, Result, counted};
 use crate::record::{Planner, Status, Step, StepId, TableRef, Wire};
+use crate::sandbox::Job;
+
+/// What a node that fits a built-in model gives. None of it holds a row.
+const FITTED: &[&str] = &["model", "years", "importance"];
+/// A guess at the time of a user's command.
+const COMMAND_SECONDS: f64 = 5.0;
 
 /// A test year, and the earlier years that have both features and targets.
 struct Window {
@@ -20,9 +29,10 @@ struct Window {
 struct Laid {
     year: i32,
     select: StepId,
-    fit: StepId,
     predict: StepId,
-    extension: &'static str,
+    /// The saved model, with its file's extension.
+    model: Option<(Wire, &'static str)>,
+    importance: Option<Wire>,
 }
 
 pub fn plan(plan: &mut Planner) -> Result<()> {
@@ -33,6 +43,9 @@ pub fn plan(plan: &mut Planner) -> Result<()> {
         return Ok(());
     }
     let windows = windows(plan, &settings, &features.years(), &targets.years());
+
+    let command = settings.command.clone().filter(|_| settings.model == Model::Command);
+    let job = command.map(|command| Job::plan(command, &settings.setup, plan.host)).transpose()?;
 
     let mut laid = Vec::new();
     let mut guard: Option<(StepId, i32)> = None;
@@ -49,7 +62,14 @@ pub fn plan(plan: &mut Planner) -> Result<()> {
         }
         let passed = plan.add(step.shareable(&["passed"]));
         guard = Some((passed, window.year));
-        laid.push(window.lay_out(plan, &settings, features, passed)?);
+        let learner = settings
+            .learner(window.year)
+            .map_err(|objection| Error::usage(objection.cause, objection.remedy))?;
+        laid.push(match (learner, &job) {
+            (Some(learner), _) => window.lay_out(plan, &settings, &learner, features, passed),
+            (None, Some(job)) => window.lay_out_command(plan, &settings, job, passed),
+            (None, None) => return Err(Error::internal("the model is a command, but there is none")),
+        });
     }
     if !laid.is_empty() {
         gather(plan, &laid);
@@ -109,48 +129,84 @@ impl Window {
         format!("[{}].{kind}", self.year)
     }
 
+    /// A node that is handed the features and targets of the training and validation years.
+    fn step(&self, label: &str, kind: &str, settings: &impl Serialize) -> Step {
+        with_years(Step::new(self.label(label), kind, settings), self.past())
+    }
+
+    fn select(&self, settings: &Settings, model: Option<Learner>, guard: StepId) -> Step {
+        let (year, first_validation_year) = (self.year, self.validation[0]);
+        let keyed = SelectSettings {
+            model,
+            grid: settings.grid(),
+            year,
+            first_validation_year,
+            leave_out: settings.thinning(),
+        };
+        self.step("select", "select", &keyed).input("guard", guard.output("passed")).shareable(&["choice"])
+    }
+
     fn lay_out(
         &self,
         plan: &mut Planner,
         settings: &Settings,
+        learner: &Learner,
         features: &TableRef,
         guard: StepId,
-    ) -> Result<Laid> {
+    ) -> Laid {
         let year = self.year;
-        let learner =
-            settings.learner(year).map_err(|objection| Error::usage(objection.cause, objection.remedy))?;
-        let (grid, leave_out) = (settings.grid(), settings.thinning());
         let rows = features.only(|other| self.training.contains(&other)).rows();
-        let seconds = learner.seconds(&grid, rows, features.schema.len());
-
-        let first_validation_year = self.validation[0];
-        let keyed = SelectSettings { model: learner.clone(), grid, year, first_validation_year, leave_out };
-        let step = with_years(Step::new(self.label("select"), "select", &keyed), self.past());
-        let step = step.input("guard", guard.output("passed")).shareable(&[
-            "choice",
-            "model",
-            "years",
-            "importance",
-        ]);
-        let select = plan.add(step.costly(seconds));
+        let seconds = learner.seconds(&settings.grid(), rows, features.schema.len());
+        let select = self.select(settings, Some(learner.clone()), guard).costly(seconds);
 
         // The net is not fitted again: its validation rows stopped it, and that epoch is its model.
-        let fit = if matches!(learner, Learner::Net(_)) {
-            select
+        let (select, fit) = if matches!(learner, Learner::Net(_)) {
+            let select = plan.add(select.shareable(FITTED));
+            (select, select)
         } else {
-            let keyed = FitSettings { model: learner.clone(), leave_out };
-            let step = with_years(Step::new(self.label("fit"), "fit", &keyed), self.past());
-            plan.add(step.input("choice", select.output("choice")).costly(seconds / 4.0).shareable(&[
-                "model",
-                "years",
-                "importance",
-            ]))
+            let select = plan.add(select);
+            let fit = self.step(
+                "fit",
+                "fit",
+                &FitSettings { model: learner.clone(), leave_out: settings.thinning() },
+            );
+            (
+                select,
+                plan.add(
+                    fit.input("choice", select.output("choice")).costly(seconds / 4.0).shareable(FITTED),
+                ),
+            )
         };
-        let step = Step::new(self.label("predict"), "predict", &json!({"model": learner}))
+        let predict = Step::new(self.label("predict"), "predict", &json!({"model": learner}))
             .input("model", fit.output("model"))
             .input("fitted", fit.output("years"))
             .input("features", Wire::input("features").years([year]));
-        Ok(Laid { year, select, fit, predict: plan.add(step), extension: learner.extension() })
+        let (model, importance) =
+            (Some((fit.output("model"), learner.extension())), Some(fit.output("importance")));
+        Laid { year, select, predict: plan.add(predict), model, importance }
+    }
+
+    /// A command runs once for each grid point, each run its own node, and once more for the test year.
+    fn lay_out_command(&self, plan: &mut Planner, settings: &Settings, job: &Job, guard: StepId) -> Laid {
+        let (year, has_code) = (self.year, plan.inputs.contains_key("code"));
+        let run = |label: &str, kind: &str, from_year: i32, point: Option<Point>| {
+            let keyed = RunSettings { job: job.clone(), from_year, leave_out: settings.thinning(), point };
+            let step = self.step(label, kind, &keyed).costly(COMMAND_SECONDS);
+            if has_code { step.input("code", Wire::input("code")) } else { step }
+        };
+        let mut trials = Vec::new();
+        for (number, point) in (1..).zip(settings.grid().points()) {
+            let trial = run(&format!("trial{number}"), "command_trial", self.validation[0], Some(point));
+            let trial = plan.add(trial.input("guard", guard.output("passed")).shareable(&["score"]));
+            trials.push((number.to_string(), trial.output("score")));
+        }
+        let select = plan.add(self.select(settings, None, guard).input("trials", Wire::Many(trials)));
+        let predict = run("predict", "command_predict", year, None)
+            .input("choice", select.output("choice"))
+            .input("test", Wire::input("features").years([year]));
+        let predict = plan.add(predict);
+        let model = command::saves_model(job).then(|| (predict.output("model"), "model"));
+        Laid { year, select, predict, model, importance: None }
     }
 }
 
@@ -164,13 +220,13 @@ fn gather(plan: &mut Planner, laid: &[Laid]) {
     plan.output("predictions", stack(&|window| window.predict.output("predictions")));
     plan.output("selections", stack(&|window| window.select.output("selection")));
     plan.output("scores", stack(&|window| window.select.output("scores")));
-    let models = laid
-        .iter()
-        .map(|window| (format!("{}.{}", window.year, window.extension), window.fit.output("model")));
-    plan.output("models", Wire::Folder(models.collect()));
-    let shares = laid.iter().map(|window| (window.year.to_string(), window.fit.output("importance")));
-    let mean = plan.add(
-        Step::new(".importance", "importance", &json!({})).input("windows", Wire::Many(shares.collect())),
-    );
+    let model = |window: &Laid| {
+        window.model.clone().map(|(wire, extension)| (format!("{}.{extension}", window.year), wire))
+    };
+    plan.output("models", Wire::Folder(laid.iter().filter_map(model).collect()));
+    let shares = laid.iter().filter_map(|window| Some((window.year.to_string(), window.importance.clone()?)));
+    let mean =
+        Step::new(".importance", "importance", &json!({})).input("windows", Wire::Many(shares.collect()));
+    let mean = plan.add(mean);
     plan.output("importance", mean.output("importance"));
 }

@@ -1,1 +1,7 @@
-//! Models.
+//! The models as a library.
+
+mod booster;
+mod linear;
+mod net;
+pub mod panels;
+mod saved;
