@@ -1,3 +1,5 @@
+# yaml-language-server: $schema=schema.json
+#
 # Track B: machine learning on the cross-section of stock returns, from public filings and prices.
 #
 #   rtml-make build report                                         a simulated market; needs nothing
@@ -12,11 +14,22 @@ params:
   scope: public_track
   seed: 20250630
   data: stage:market.files # the folder of source files; by default, the simulated one
+  q_factors: q5_factors_monthly_2023_plus_2024.csv
   refits: 3 # reruns that show how far the result moves when a few training rows are left out
 
 profiles:
   local:
     params.data: data
+  live: # needs SEC_CONTACT ("Your Name you@example.org") and TIINGO_API_KEY in the environment
+    params.data: data/live
+    params.q_factors: q5_factors_monthly.csv
+    downloads.sources: [filings, prices, ff3, ff5, momentum, q]
+
+downloads:
+  folder: data/live
+
+# The study's choices, and the settings that they pin. A build that departs from one says so.
+decisions: rules/decisions.yaml
 
 stages:
   # --- Data ---
@@ -59,7 +72,7 @@ stages:
       ff3: {file: "{{ params.data }}/factors/F-F_Research_Data_Factors_CSV.zip"}
       ff5: {file: "{{ params.data }}/factors/F-F_Research_Data_5_Factors_2x3_CSV.zip"}
       momentum: {file: "{{ params.data }}/factors/F-F_Momentum_Factor_CSV.zip"}
-      q: {file: "{{ params.data }}/factors/q5_factors_monthly_2023_plus_2024.csv"}
+      q: {file: "{{ params.data }}/factors/{{ params.q_factors }}"}
 
   # --- The panel: a row for each company and year ---
 
@@ -147,6 +160,21 @@ stages:
       features: {variants: ranks.features}
     with:
       seed: "{{ params.seed }}"
+
+  # --- The report: its templates may cite any result or setting upstream of it ---
+
+  report:
+    rule: report
+    in:
+      template: {dir: rules/report}
+      universe: universe.companies
+      panel: panel.metrics
+      ranks: ranks.features
+      forecast: forecast.selections
+      portfolios: portfolios.metrics
+      evaluate: evaluate.metrics
+      noise: noise.metrics
+      ablations: ablations.table
 
 # Each variant is the study again with a few settings changed. Whatever is unchanged runs once.
 variants:

@@ -56,7 +56,8 @@ impl Project {
 
     /// What this call asks to be built.
     pub fn recipe(&self, targets: &[String]) -> Result<Recipe> {
-        let Flags { profile, sets, .. } = self.flags.clone();
+        let Flags { profile, mut sets, offline, .. } = self.flags.clone();
+        sets.extend(offline.then(|| "downloads.offline=true".to_owned()));
         Ok(Recipe {
             pipeline: self.pipeline_path()?,
             profile,

@@ -29,7 +29,7 @@ use crate::store::last_build::Watched;
 /// How often a build starts over because a source changed under it.
 const MAX_SOURCE_CHANGES: usize = 2;
 
-/// Replaces what a path gives to one of a stage's inputs, as the look-ahead audit does.
+/// Replaces what is wired to one of a stage's inputs, as the look-ahead audit does.
 pub type Intercept<'a> = &'a (dyn Fn(&Stage, &str, &Binding, Data) -> Result<Data> + Sync);
 
 /// What is known of a downloaded source.

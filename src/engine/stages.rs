@@ -107,7 +107,7 @@ impl Run<'_> {
                 if let Data::File(File { origin, .. }) = &mut value.data {
                     origin.get_or_insert_with(|| Arc::new(Origin { shown, disk: None, stamp: None }));
                 }
-                return Ok(Some(value));
+                Some(value)
             }
             Binding::Source(source) => self.sources.value(source),
             Binding::Within(stage, name, path) => {

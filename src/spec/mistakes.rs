@@ -25,7 +25,7 @@ pub struct Text {
     pub content: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug)]
 pub struct Mistake {
     pub span: Span,
     pub cause: String,
@@ -68,7 +68,8 @@ impl Mistake {
 
 /// All the mistakes, in the order of the files, each once.
 pub fn draw(mut mistakes: Vec<Mistake>, texts: &[Text]) -> String {
-    mistakes.sort();
+    // Each variant and branch meets a mistake again. The first report of it has the best remedy.
+    mistakes.sort_by(|a, b| (a.span, &a.cause).cmp(&(b.span, &b.cause)));
     mistakes.dedup_by(|a, b| a.span == b.span && a.cause == b.cause);
     let in_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let renderer = if in_colour { Renderer::styled() } else { Renderer::plain() };
