@@ -7,6 +7,9 @@ use jiff::civil::Date;
 use super::evidence::{Definition, Evidence, Figure};
 use crate::finance::calendar::{add_months, month_of};
 
+/// With fewer closes in a year, the best return between two of them is not that of a day.
+const FEWEST_DAILY_CLOSES: usize = 120;
+
 /// The signals of [`Months::signals`], in its order.
 pub const SIGNALS: [Definition; 9] = [
     Definition { name: "lrrev", formula: "last close / first close - 1, over lags 13 to 60" },
@@ -73,10 +76,11 @@ impl<'a> Months<'a> {
         let window = |lags| self.window(formed.month, lags);
         let compound = |lags| window(lags).map(|window| self.compound(window));
         let volatility = |lags| window(lags).map(|window| self.volatility(window));
+        let is_daily = |year: &&[Month]| year[12].last - year[0].last >= FEWEST_DAILY_CLOSES;
         let price = Evidence::quoted("price", "close", self.traded[formed.last], self.days[formed.last]);
         [
             compound(13..=60),
-            window(0..=11).map(|window| self.best_day(window)),
+            window(0..=11).filter(is_daily).map(|window| self.best_day(window)),
             compound(1..=11),
             compound(1..=5),
             (!price.value.is_nan()).then(|| price.into()),
