@@ -13,9 +13,9 @@ use super::{Subject, rows};
 use crate::error::{Error, Result, suggest};
 use crate::record::{Address, Data, Json, Metric, Stage, Target, Use};
 
-pub const FILTERS: [&str; 14] = [
+pub const FILTERS: [&str; 15] = [
     "cite", "num", "count", "pct", "month", "value", "status", "rows", "row", "tabulate", "least",
-    "greatest", "code", "image",
+    "greatest", "code", "message", "image",
 ];
 pub const FUNCTIONS: [&str; 3] = ["quote", "caption", "chart"];
 pub const KNOWN: &str = "known";
@@ -88,6 +88,7 @@ impl<'a> Desk<'a> {
             "row" => Data(rows::one(self, &input, &args)?),
             "tabulate" => Markdown(rows::tabulate(self, &input, &arguments(name, args)?)?),
             "code" => Markdown(code(&if input.is_null() { input.to_string() } else { text_of(&input) })),
+            "message" => Markdown(message(&text_of(&input))),
             "quote" => Data(self.quote(arguments(name, args)?)?),
             "caption" => Markdown(self.caption(TABLE, arguments::<Named>(name, args)?.name)?),
             "chart" => Markdown(self.chart(arguments(name, args)?)?),
@@ -337,4 +338,12 @@ pub fn text_of(value: &Json) -> String {
 fn code(text: &str) -> String {
     let awkward = text.trim().is_empty() || text.contains(|c: char| "`|<>&\\".contains(c) || c.is_control());
     if awkward { printed(text) } else { format!("`{text}`") }
+}
+
+/// A warning or a reason, in which what stands between backticks is code.
+fn message(text: &str) -> String {
+    if !text.matches('`').count().is_multiple_of(2) {
+        return printed(text);
+    }
+    text.split('`').enumerate().map(|(index, part)| if index % 2 == 1 { code(part) } else { printed(part) }).collect()
 }

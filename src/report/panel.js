@@ -13,6 +13,17 @@
   let chosen;
 
   /**
+   * Writes a line, with the place or digest that ends it set apart.
+   * @param {HTMLElement} element
+   * @param {string} text
+   */
+  function write(element, text) {
+    const [, main, aside] = /^(.*) {2}\((.*)\)$/s.exec(text) ?? [text, text, ""];
+    element.append(`${main} `);
+    if (aside) element.appendChild(document.createElement("small")).textContent = aside;
+  }
+
+  /**
    * A list of lines. Those under a line are made when it is first opened.
    * @param {Line[]} lines
    * @param {number[]} indices
@@ -24,11 +35,11 @@
     for (const [text, below] of indices.map((index) => lines[index])) {
       const item = list.appendChild(document.createElement("li"));
       if (!below) {
-        item.textContent = text;
+        write(item, text);
         continue;
       }
       const details = item.appendChild(document.createElement("details"));
-      details.appendChild(document.createElement("summary")).textContent = text;
+      write(details.appendChild(document.createElement("summary")), text);
       const fill = () => {
         if (details.children.length === 1) details.append(branch(lines, below, openLevels - 1));
       };

@@ -93,6 +93,7 @@ fn conclusions_follow_the_numbers() {
 #[test]
 fn other_models_and_a_panel_too_short_for_a_window_are_reported_as_they_are() {
     let project = small("panel.yaml", "  market: {with: {stocks: 60}}");
+    project.edit(PIPELINE, "variants: {", "variants: {missing_native: null, ");
     assert_says(
         &build(&project, &["forecast.model=linear"]).1,
         &["The model is least squares"],
@@ -112,6 +113,7 @@ fn other_models_and_a_panel_too_short_for_a_window_are_reported_as_they_are() {
 #[test]
 fn track_a_has_its_diagnostics_and_when_blocked_names_the_seam_and_prints_no_return() {
     let project = small("track_a.yaml", "  market: {with: {stocks: 60}}");
+    project.write("pipelines/compute_profile.csv", "quantity,value,unit\nmade up for a test,7,seconds\n");
     let present =
         ["### Decay", "### States of the market", "### Acceptance bands", "STreversal", "## Compute profile"];
     assert_says(&build(&project, &[]).1, &present, &["is blocked"]);
