@@ -5,10 +5,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{Project, output};
-use crate::engine::{self, Options, Pin};
+use super::{Project, fetch, output};
+use crate::engine::{self, Options};
 use crate::error::{Error, Result, counted};
-use crate::record::{Graph, Manifest, Recipe, Source};
+use crate::record::{Graph, Manifest, Recipe};
 use crate::spec::Pipeline;
 use crate::store::Store;
 use crate::validate::{self, Evidence, Verdict};
@@ -68,11 +68,7 @@ fn as_things_stand(project: &Project, store: &Arc<Store>, run: &Manifest) -> Res
             .targets
             .extend(reports.filter(|stage| !stage.on_demand).map(|stage| stage.name.clone()));
     }
-    let pin = |source: &Source| {
-        (source.path.clone(), Pin { vintage: source.vintage.clone(), licensed: source.licensed })
-    };
-    let pins = run.graph.sources.iter().map(pin).collect();
-    let options = Options { dry: true, keep_going: true, pins, ..Options::default() };
+    let options = Options { dry: true, keep_going: true, pins: fetch::pins(project)?, ..Options::default() };
     let build = engine::build(&project.root, store, &pipeline, &options, &mut |_| ())?;
     build.failures.into_iter().next().map_or(Ok(build.graph), |(_, error)| Err(error))
 }

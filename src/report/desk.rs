@@ -345,5 +345,8 @@ fn message(text: &str) -> String {
     if !text.matches('`').count().is_multiple_of(2) {
         return printed(text);
     }
-    text.split('`').enumerate().map(|(index, part)| if index % 2 == 1 { code(part) } else { printed(part) }).collect()
+    text.split('`')
+        .enumerate()
+        .map(|(index, part)| if index % 2 == 1 { code(part) } else { printed(part) })
+        .collect()
 }

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 use super::Evidence;
 use crate::error::{At, Error, Result};
-use crate::record::{Digest, Stage};
+use crate::fetch::lock::{FILE_NAME, Lock};
+use crate::record::{Digest, Source, Stage};
 use crate::store::artifacts::{Content, layout};
 
 /// A path with one of these words in it holds data made for tests.
@@ -32,9 +33,17 @@ pub fn real_data(evidence: &Evidence) -> Result<Vec<String>> {
     Ok(simulated.chain(fixtures).unique().collect())
 }
 
+/// A source must be what the run read and, if it was downloaded, what the lock file pins.
 pub fn sources(evidence: &Evidence) -> Result<Vec<String>> {
-    let sources = evidence.run.graph.sources.par_iter();
-    Ok(sources.filter_map(|source| mismatch(evidence, &source.path, source.digest)).collect())
+    let lock = Lock::read(evidence.root)?;
+    let unpinned = |source: &Source| {
+        let pinned = lock.pins.get(&source.path)?.held.as_ref()?.digest;
+        (pinned != source.digest)
+            .then(|| format!("the run's {} is not the one that {FILE_NAME} pins", source.path))
+    };
+    let check =
+        |source: &Source| mismatch(evidence, &source.path, source.digest).or_else(|| unpinned(source));
+    Ok(evidence.run.graph.sources.par_iter().filter_map(check).collect())
 }
 
 pub fn freshness(evidence: &Evidence) -> Result<Vec<String>> {

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use serde_json::json;
+
 use super::{TEMPLATE, trial};
 use crate::support::Project;
 
@@ -73,6 +75,18 @@ fn a_source_that_changed_is_refused() {
         &["sources", "freshness"],
         &["data/harvest.csv has digest", "`harvest`, `report`"],
     );
+}
+
+#[test]
+fn a_download_that_is_not_the_pinned_one_is_refused() {
+    let project = fit_to_publish();
+    let held = json!({"digest": "0".repeat(64), "content": "0".repeat(64), "vintage": "2025"});
+    let pin = json!({
+        "path": "data/harvest.csv", "source": "ff3", "held": held, "licensed": false,
+        "from": "elsewhere", "fetched": "2025-01-01T00:00:00Z",
+    });
+    project.write("downloads.lock", format!("{{\"format\":1}}\n{pin}\n"));
+    project.run(&["validate"]).exits(1).says(&["data/harvest.csv is not the one that downloads.lock pins"]);
 }
 
 #[test]
