@@ -20,13 +20,13 @@ const RATE: f64 = 0.05;
 
 /// Name, rows, features, their shape, and trees.
 const PANELS: [(&str, usize, usize, Shape, usize); 8] = [
-    ("production", 48_000, 207, Shape::Ranked, 200),
-    ("continuous", 48_000, 207, Shape::Normal, 200),
+    ("production", 48_000, 207, Shape::Ranked, 100),
+    ("continuous", 48_000, 207, Shape::Normal, 100),
     ("small", 2_890, 17, Shape::Ranked, 1000),
     ("few features", 48_000, 4, Shape::Ranked, 500),
-    ("discrete", 48_000, 207, Shape::Discrete, 200),
-    ("mostly missing", 48_000, 207, Shape::Missing(0.9), 200),
-    ("mostly zero", 48_000, 207, Shape::MostlyZero, 200),
+    ("discrete", 48_000, 207, Shape::Discrete, 100),
+    ("mostly missing", 48_000, 207, Shape::Missing(0.9), 100),
+    ("mostly zero", 48_000, 207, Shape::MostlyZero, 100),
     ("tall", 1_400_000, 17, Shape::Ranked, 40),
 ];
 
@@ -79,8 +79,9 @@ fn compare(panel: &Panel, trees: usize) -> f64 {
 
 /// The result, and the milliseconds that this thread worked on it.
 fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
-    // Linux says how long a thread has run, which other programs do not disturb.
+    // Linux says how long a thread has run, which other programs do not disturb. Yielding updates the figure.
     let run_nanoseconds = || {
+        std::thread::yield_now();
         std::fs::read_to_string("/proc/thread-self/schedstat").ok()?.split(' ').next()?.parse::<f64>().ok()
     };
     let (before, started) = (run_nanoseconds(), Instant::now());

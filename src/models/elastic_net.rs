@@ -3,8 +3,9 @@
 //! It minimizes `mse / 2 + penalty * (mix * |b|₁ + (1 - mix) * |b|² / 2)`, as scikit-learn does with
 //! `alpha` and `l1_ratio`. The intercept is free, and features are taken in the units they come in.
 
+use crate::models::dense::add_multiple;
 use crate::models::features::{ModelError, Result};
-use crate::models::linear::{Linear, add_multiple};
+use crate::models::linear::Linear;
 use crate::models::moments::Moments;
 
 /// The descent ends when no step moves the predictions by more than this share of the label's deviation.

@@ -3,8 +3,9 @@
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
+use crate::models::dense::{add_multiple, dot};
 use crate::models::features::{Features, ModelError, Result, check_width};
-use crate::models::moments::{Moments, dot};
+use crate::models::moments::Moments;
 
 /// A direction of the correlation matrix this much weaker than the strongest is rounding error.
 const RANK_TOLERANCE: f64 = 1e-12;
@@ -86,13 +87,6 @@ impl Linear {
             }
         }
         Ok(predictions)
-    }
-}
-
-#[inline(always)]
-pub fn add_multiple(target: &mut [f64], factor: f64, source: &[f64]) {
-    for (target, source) in target.iter_mut().zip(source) {
-        *target += factor * source;
     }
 }
 

@@ -5,11 +5,12 @@ use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 
+use crate::models::dense::{add_product, dot, transposed};
 use crate::models::features::{Features, ModelError, Result, check_labels, check_width, mean_squared_error};
-use crate::models::linear::add_multiple;
-use crate::models::moments::dot;
 
 const MOST_WEIGHTS: usize = 10_000_000;
+/// The rows that pass through the net together, few enough to stay in the processor's cache.
+const TOGETHER: usize = 32;
 /// Adam's usual decay of the gradient's mean and of its square, and its guard against dividing by zero.
 const DECAYS: [f64; 2] = [0.9, 0.999];
 const GUARD: f64 = 1e-8;
@@ -49,6 +50,15 @@ impl Rows {
             start += rows;
         }
         Ok(Self { width, count, values })
+    }
+
+    fn by_row(&self, batch: &[usize]) -> Vec<f64> {
+        let mut values = Vec::with_capacity(batch.len() * self.width);
+        for row in batch {
+            values
+                .extend(self.values[row * self.width..][..self.width].iter().map(|&value| f64::from(value)));
+        }
+        values
     }
 }
 
@@ -173,28 +183,38 @@ impl Net {
     }
 
     fn predict_rows(&self, rows: &Rows) -> Vec<f64> {
-        let mut layers = self.buffers();
-        (0..rows.count).map(|row| self.forward(rows, row, &mut layers)).collect()
+        let all = Vec::from_iter(0..rows.count);
+        all.chunks(TOGETHER).flat_map(|batch| self.forward(rows, batch).pop()).flatten().collect()
     }
 
     /// The gradient of the mean squared error over the rows in `batch`, in the order of the weights.
     pub fn gradient(&self, rows: &Rows, labels: &[f64], batch: &[usize]) -> Vec<f64> {
         let mut gradient = vec![0.0; self.weights.len()];
-        let (mut layers, mut slopes) = (self.buffers(), self.buffers());
-        for &row in batch {
-            let error = self.forward(rows, row, &mut layers) - labels[row];
-            slopes[self.sizes.len() - 1][0] = 2.0 * error / batch.len() as f64;
+        for some in batch.chunks(TOGETHER) {
+            let (count, layers) = (some.len(), self.forward(rows, some));
+            let errors = layers[layers.len() - 1].iter().zip(some).map(|(output, &row)| output - labels[row]);
+            let mut slopes: Vec<f64> = errors.map(|error| 2.0 * error / batch.len() as f64).collect();
             let mut end = self.weights.len();
             for (layer, &[inputs, units]) in self.sizes.array_windows().enumerate().rev() {
                 let start = end - (inputs + 1) * units;
-                let (below, above) = slopes.split_at_mut(layer + 1);
-                for (input, &value) in layers[layer].iter().chain(&[1.0]).enumerate() {
-                    let place = start + input * units..start + (input + 1) * units;
-                    add_multiple(&mut gradient[place.clone()], value, &above[0]);
-                    if layer > 0 && input < inputs {
-                        below[layer][input] =
-                            if value > 0.0 { dot(&self.weights[place], &above[0]) } else { 0.0 };
+                let (on_weights, on_biases) = gradient[start..end].split_at_mut(inputs * units);
+                let by_row = if layer == 0 { rows.by_row(some) } else { transposed(&layers[layer], count) };
+                add_product(on_weights, &by_row, &transposed(&slopes, count), count);
+                for (bias, slopes) in on_biases.iter_mut().zip(slopes.chunks(count)) {
+                    *bias += dot(slopes, &[1.0; TOGETHER][..count]);
+                }
+                if layer > 0 {
+                    let mut below = vec![0.0; inputs * count];
+                    add_product(
+                        &mut below,
+                        &transposed(&self.weights[start..end - units], units),
+                        &slopes,
+                        units,
+                    );
+                    for (slope, &activation) in below.iter_mut().zip(&layers[layer]) {
+                        *slope = if activation > 0.0 { *slope } else { 0.0 };
                     }
+                    slopes = below;
                 }
                 end = start;
             }
@@ -202,29 +222,23 @@ impl Net {
         gradient
     }
 
-    fn buffers(&self) -> Vec<Vec<f64>> {
-        self.sizes.iter().map(|&units| vec![0.0; units]).collect()
-    }
-
-    /// Fills `layers` with one row's activations, and returns the output.
-    fn forward(&self, rows: &Rows, row: usize, layers: &mut [Vec<f64>]) -> f64 {
-        for (input, &value) in layers[0].iter_mut().zip(&rows.values[row * rows.width..]) {
-            *input = f64::from(value);
-        }
+    /// Each layer's activations, unit after unit with a value for each of `batch`. The last is the output.
+    fn forward(&self, rows: &Rows, batch: &[usize]) -> Vec<Vec<f64>> {
+        let mut layers = vec![transposed(&rows.by_row(batch), rows.width)];
         let mut weights = self.weights.as_slice();
         for (layer, &[inputs, units]) in self.sizes.array_windows().enumerate() {
-            let (below, above) = layers.split_at_mut(layer + 1);
             let (own, later) = weights.split_at((inputs + 1) * units);
-            above[0].copy_from_slice(&own[inputs * units..]);
-            for (&value, weights) in below[layer].iter().zip(own.chunks_exact(units)) {
-                add_multiple(&mut above[0], value, weights);
-            }
+            let (own, biases) = own.split_at(inputs * units);
+            let mut activations = Vec::with_capacity(units * batch.len());
+            biases.iter().for_each(|&bias| activations.extend(std::iter::repeat_n(bias, batch.len())));
+            add_product(&mut activations, own, &layers[layer], inputs);
             if !later.is_empty() {
-                above[0].iter_mut().for_each(|unit| *unit = unit.max(0.0));
+                activations.iter_mut().for_each(|unit| *unit = unit.max(0.0));
             }
+            layers.push(activations);
             weights = later;
         }
-        layers[self.sizes.len() - 1][0]
+        layers
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::models::booster::accumulate::gather;
 use crate::models::booster::binned::Binned;
 use crate::models::booster::histogram::{Division, Histograms, Movement, nearest};
 use crate::models::booster::model::{Missing, Split, Tree};
@@ -214,10 +215,9 @@ impl<'a> Grower<'a> {
         let rows = self.small_rows.len();
         let count_bits = (rows.ilog2() + 1).max(13);
         let fraction = (1_u64 << (32 - count_bits)) as f64;
-        let (fine_scale, gradients) = (self.units.scale * fraction, &self.gradients);
-        self.packed.clear();
-        let pack = |&row: &u32| (nearest(gradients[row as usize] * fine_scale) << count_bits) + 1;
-        self.packed.extend(self.small_rows.iter().map(pack));
+        let fine_scale = self.units.scale * fraction;
+        let pack = |gradient: f64| (nearest(gradient * fine_scale) << count_bits) + 1;
+        gather(&self.gradients, &self.small_rows, pack, &mut self.packed);
 
         let sum = (self.packed.iter().sum::<i64>() >> count_bits) as f64 / fraction;
         let small_totals = Totals { rows, sum, error: 1.0 + rows as f64 / fraction };

@@ -2,8 +2,10 @@
 
 use super::study::{Row, STOCKS, build, ran, rows, study, try_build, write, write_signals};
 
+type Disguise = fn(&Row) -> f64;
+
 /// The usual rows, with `beta` made from the target in 2002.
-fn leaking(disguise: fn(&Row) -> f64) -> Vec<Row> {
+fn leaking(disguise: Disguise) -> Vec<Row> {
     let mut rows = rows(2001..=2005);
     rows.iter_mut().filter(|row| row.year == 2002).for_each(|row| row.signals[1] = disguise(row));
     rows
@@ -11,7 +13,7 @@ fn leaking(disguise: fn(&Row) -> f64) -> Vec<Row> {
 
 #[test]
 fn a_signal_that_gives_the_target_away_is_refused_before_any_fit() {
-    let disguises: [(fn(&Row) -> f64, &str); 4] = [
+    let disguises: [(Disguise, &str); 4] = [
         (|row| row.target + 1e-13, "equals the target"),
         (|row| if row.id > 4 { f64::NAN } else { row.target }, "equals the target"),
         (|row| (1.02 + row.target).ln(), "has the same ranks as the target"),
