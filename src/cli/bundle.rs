@@ -1,11 +1,69 @@
-//! `bundle`.
+//! `bundle`: writes a run as one archive.
 
-use super::Project;
-use crate::error::{Error, Result};
+use std::path::PathBuf;
 
+use serde_json::json;
+
+use super::{Project, output};
+use crate::error::{Error, Result, counted};
+use crate::trace::bundle::{self, Bundle};
+use crate::trace::words::quoted;
+
+const EXAMPLES: &str = "Examples:
+  rtml-make bundle study.zip
+  rtml-make bundle --run 20250630-0912 --include-licensed for-coauthors.zip
+
+On another machine:
+  rtml-make explain --bundle study.zip evaluate.ew.sharpe
+  rtml-make verify --bundle study.zip";
+
+/// Write a run as one archive (RO-Crate): manifest, pipeline, sources, results and report
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The archive to write [default: bundle-RUN.zip]
+    #[arg(id = "archive", value_name = "FILE")]
+    to: Option<PathBuf>,
+    /// A run's name, or a part of it [default: the latest]
+    #[arg(long)]
+    run: Option<String>,
+    /// Also pack licensed sources, and the tables that hold their rows
+    #[arg(long)]
+    include_licensed: bool,
+}
 
-pub fn run(_args: &Args, _project: &Project) -> Result<()> {
-    Err(Error::internal("`bundle` is not written yet"))
+pub fn run(args: &Args, project: &Project) -> Result<()> {
+    let manifest = project.runs().read(args.run.as_deref())?;
+    if !manifest.succeeded {
+        let remedy = "build again, or name a run that succeeded with `--run`";
+        return Err(Error::failed(format!("run {} failed, so it has no whole result", manifest.run), remedy));
+    }
+    let to = args.to.clone().unwrap_or_else(|| format!("bundle-{}.zip", manifest.run).into());
+    if to.exists() && Bundle::open(&to).and_then(|earlier| earlier.manifest()).is_err() {
+        return Err(Error::usage(
+            format!("{} is there already, and is no bundle", to.display()),
+            "name another file",
+        ));
+    }
+    let packed = bundle::write(&project.root, &manifest, args.include_licensed, &to)?;
+    let path = if project.flags.directory.is_some() { project.here.join(&to) } else { to };
+    if project.flags.json {
+        let mut object = json!(packed);
+        (object["path"], object["run"]) = (json!(path.to_string_lossy()), json!(manifest.run));
+        return output::json(&object);
+    }
+    output::print(path.display())?;
+    output::note(format!(
+        "Run {}: {}, {:.1} MB.",
+        manifest.run,
+        counted(packed.files, "file"),
+        packed.bytes as f64 / 1e6
+    ));
+    let (sources, outputs) = (packed.left_out.sources.len(), packed.left_out.outputs.len());
+    if sources + outputs > 0 {
+        let (sources, outputs) = (counted(sources, "source"), counted(outputs, "output"));
+        output::note(format!("Left out as licensed, and listed by digest: {sources} and {outputs}."));
+    }
+    output::note(format!("Check it with: rtml-make verify --bundle {}", quoted(path.display())));
+    Ok(())
 }

@@ -1,11 +1,14 @@
 //! `explain`: where a number, an output or a stage came from.
 
+use std::path::PathBuf;
+
 use itertools::Itertools;
 use serde_json::json;
 
 use super::{Project, output};
 use crate::error::{Error, Result};
-use crate::record::{Json, Resolver};
+use crate::record::{Blobs, Json, Resolver};
+use crate::trace::bundle::Bundle;
 use crate::trace::printed::{self, Printed};
 use crate::trace::tracer::USUAL_DEPTH;
 use crate::trace::{explanation, words};
@@ -34,15 +37,27 @@ pub struct Args {
     /// A run's name, or a part of it [default: the latest]
     #[arg(long)]
     run: Option<String>,
+    /// Answer from an archive that `bundle` wrote
+    #[arg(long, value_name = "FILE", conflicts_with = "run")]
+    bundle: Option<PathBuf>,
 }
 
 pub fn run(args: &Args, project: &Project) -> Result<()> {
-    let (manifest, store) = (project.runs().read(args.run.as_deref())?, project.store());
-    let resolver = Resolver::new(&manifest.graph, &store);
+    let (manifest, blobs): (_, Box<dyn Blobs>) = match args.bundle.as_deref().map(Bundle::open).transpose()? {
+        Some(bundle) => (bundle.manifest()?, Box::new(bundle)),
+        None => (project.runs().read(args.run.as_deref())?, Box::new(project.store())),
+    };
+    let resolver = Resolver::new(&manifest.graph, blobs.as_ref());
     let outcome = answer(args, &resolver, &manifest.run, project.flags.json).map_err(|error| match error {
         Error::Damaged(object) => Error::failed(
-            format!("the object {object} of run {} is no longer in the cache", manifest.run),
-            "build that run's pipeline and settings again; `rtml-make runs` lists them",
+            format!(
+                "the object {object} of run {} is not here: it is licensed, or has left the cache",
+                manifest.run
+            ),
+            format!(
+                "with the run's sources at hand, `rtml-make build {}` makes it again",
+                words::flags(&manifest.recipe)
+            ),
         ),
         other => other,
     });
@@ -56,8 +71,9 @@ fn answer(args: &Args, resolver: &Resolver, run: &str, json: bool) -> Result<()>
     let is_stage = resolver.graph.stage(&args.what).is_some();
     let matches = if is_stage { None } else { printed::find(resolver, &args.what)? }.unwrap_or_default();
     let command = |address: &str| {
-        let run = args.run.as_ref().map(|_| format!(" --run {run}")).unwrap_or_default();
-        format!("rtml-make explain {}{run}", words::quoted(address))
+        let bundle = args.bundle.as_ref().map(|path| format!(" --bundle {}", words::quoted(path.display())));
+        let from = bundle.or(args.run.as_ref().map(|_| format!(" --run {run}"))).unwrap_or_default();
+        format!("rtml-make explain {}{from}", words::quoted(address))
     };
     // Fractions that agree in every digit are one number, printed under several addresses.
     let is_one_number =

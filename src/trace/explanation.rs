@@ -54,9 +54,10 @@ pub fn of<'g>(resolver: &Resolver<'g>, address: Address, depth: usize) -> Result
     let trace = tracer.trace(&address)?;
     let reach = tracer.reach(&trace);
     let behind = match rows::behind(resolver, &trace.target) {
-        Err(Error::Damaged(_)) => {
-            Behind { formula: "the rows behind it are no longer stored here".to_owned(), ..Behind::default() }
-        }
+        Err(Error::Damaged(_)) => Behind {
+            formula: "the rows behind it are not here: they are licensed, or have left the cache".to_owned(),
+            ..Behind::default()
+        },
         found => found?.unwrap_or_default(),
     };
 

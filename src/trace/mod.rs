@@ -1,9 +1,13 @@
 //! Views of the records, for reviewers. Nothing here runs a rule or changes a project.
 
+pub mod bundle;
+pub mod changes;
+pub mod diff;
 mod drivers;
 pub mod explanation;
 pub mod lines;
 pub mod printed;
+mod ro_crate;
 mod rows;
 pub mod study;
 pub mod tracer;

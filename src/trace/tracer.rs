@@ -50,7 +50,12 @@ pub struct Tracer<'r, 'g> {
     upstream: HashMap<Vec<NeedId>, (Vec<LineId>, Visit)>,
     details: HashMap<Visit, (String, Vec<LineId>)>,
     windows: HashMap<Digest, Option<Table>>,
+    source_lines: HashMap<FilesRead<'g>, Vec<LineId>>,
 }
+
+/// What tells the files of one visit from those of another, without listing them: where each list of sources
+/// lies in the graph, and each node and path of a folder that is asked for.
+type FilesRead<'g> = (BTreeSet<*const String>, BTreeSet<(usize, &'g str)>);
 
 impl<'r, 'g> Tracer<'r, 'g> {
     pub fn new(resolver: &'r Resolver<'g>) -> Self {
@@ -59,8 +64,17 @@ impl<'r, 'g> Tracer<'r, 'g> {
 
     /// A tracer whose trees end after `depth` levels of stages.
     pub fn to_depth(resolver: &'r Resolver<'g>, depth: usize) -> Self {
-        let (lines, upstream, details, windows) = Default::default();
-        Self { lines, walk: Walk::new(resolver.graph), resolver, depth, upstream, details, windows }
+        let (lines, upstream, details, windows, source_lines) = Default::default();
+        Self {
+            lines,
+            walk: Walk::new(resolver.graph),
+            resolver,
+            depth,
+            upstream,
+            details,
+            windows,
+            source_lines,
+        }
     }
 
     pub fn trace(&mut self, address: &Address) -> Result<Trace<'g>> {
@@ -105,8 +119,14 @@ impl<'r, 'g> Tracer<'r, 'g> {
     /// The source files that a visit reads, and those that its stage made up in place of real ones.
     pub fn sources(&self, stage: &Stage, visit: &Visit) -> Vec<Source> {
         let graph = self.walk.graph;
-        let mut sources: Vec<Source> =
-            self.walk.sources(visit).into_iter().filter_map(|path| graph.source(path)).cloned().collect();
+        let mut sources: Vec<Source> = self
+            .walk
+            .sources(visit)
+            .into_iter()
+            .flatten()
+            .filter_map(|path| graph.source(path))
+            .cloned()
+            .collect();
         for need in visit.asked.iter().map(|&id| self.walk.need(id)) {
             let result = &graph.nodes[need.node].result;
             let (Some(within), Some(folder)) = (need.within, result.outputs.get(need.output)) else {
@@ -249,8 +269,19 @@ impl<'r, 'g> Tracer<'r, 'g> {
         texts.extend((!stage.status.is_completed()).then(|| stage.status.to_string()));
         texts.extend(self.windows(stage, visit).iter().map(study::window));
         texts.extend(self.warnings(stage, visit).into_iter().map(|warning| format!("warning: {warning}")));
-        texts.extend(source_lines(&self.sources(stage, visit)));
-        texts.into_iter().map(|text| self.lines.leaf(text)).collect()
+        let lines: Vec<LineId> = texts.into_iter().map(|text| self.lines.leaf(text)).collect();
+
+        let asked = visit.asked.iter().map(|&id| self.walk.need(id));
+        let read: FilesRead = (
+            self.walk.sources(visit).into_iter().map(<[String]>::as_ptr).collect(),
+            asked.filter_map(|need| Some((need.node, need.within?))).collect(),
+        );
+        if !self.source_lines.contains_key(&read) {
+            let texts = source_lines(&self.sources(stage, visit));
+            self.source_lines
+                .insert(read.clone(), texts.into_iter().map(|text| self.lines.leaf(text)).collect());
+        }
+        [lines.as_slice(), &self.source_lines[&read]].concat()
     }
 }
 

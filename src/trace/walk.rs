@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 
 use crate::record::{Edge, Graph, Node, Stage, Use, Years};
 
@@ -108,10 +109,10 @@ impl<'g> Walk<'g> {
         indices.into_iter().map(|index| &self.graph.nodes[index]).collect()
     }
 
-    /// The paths of the sources that a visit reads.
-    pub fn sources(&self, visit: &Visit) -> BTreeSet<&'g str> {
+    /// The lists of source paths that a visit reads, each once.
+    pub fn sources(&self, visit: &Visit) -> Vec<&'g [String]> {
         let lists = visit.needs.iter().flat_map(|&id| &self.behind[id].sources);
-        lists.flat_map(|paths| paths.iter().map(String::as_str)).collect()
+        lists.copied().unique_by(|paths| paths.as_ptr()).collect()
     }
 
     /// Starts from every node of a stage.

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 
-use crate::record::Json;
+use crate::record::{Json, Recipe};
 use crate::table::Cell;
 
 /// A number to six significant digits, or whole with commas between its thousands.
@@ -67,6 +67,13 @@ pub fn some_of(names: impl IntoIterator<Item = impl Display>, most: usize) -> St
 pub fn quoted(text: impl Display) -> String {
     let text = text.to_string();
     let is_plain =
-        !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-@:/".contains(c));
+        !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-@:/=".contains(c));
     if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
+/// The flags that name a recipe's pipeline and settings.
+pub fn flags(recipe: &Recipe) -> String {
+    let profile = recipe.profile.iter().map(|profile| format!("--profile {}", quoted(profile)));
+    let sets = recipe.sets.iter().map(|set| format!("--set {}", quoted(set)));
+    [format!("-f {}", quoted(&recipe.pipeline))].into_iter().chain(profile).chain(sets).join(" ")
 }
