@@ -1,0 +1,184 @@
+//! Checks every digest of a run, executes it again on an empty store, and compares node with node.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::digests;
+pub use super::digests::Tally;
+use super::replay;
+use crate::engine::{self, Event, Options, Pin};
+use crate::error::{Error, Result};
+use crate::record::{Catalog, Data, Graph, Manifest, Node, Outcome};
+use crate::spec::Pipeline;
+use crate::store::Store;
+use crate::trace::changes::{self, Change, Index};
+
+#[derive(Serialize)]
+pub struct Verification {
+    pub run: String,
+    /// Whether nothing was found to be other than the manifest says.
+    pub verified: bool,
+    pub sources: Tally,
+    /// The missing sources that are licensed, as a bundle's are. They are no fault.
+    pub licensed: Vec<String>,
+    pub objects: Tally,
+    /// None for a run that `artifacts/` no longer shows.
+    pub artifacts: Option<Tally>,
+    /// How many nodes were executed again with the same result.
+    pub identical: usize,
+    /// In the order of the graph, so the first owes nothing to another.
+    pub different: Vec<Difference>,
+    /// The stages that could not run, for want of a source.
+    pub not_rerun: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Difference {
+    pub node: String,
+    pub outputs: Vec<String>,
+    pub cause: String,
+    /// Whether it differs only because what it reads does.
+    pub follows: bool,
+}
+
+/// A run, and the project that it is to be checked in.
+pub struct Verifier<'a> {
+    pub root: &'a Path,
+    pub manifest: &'a Manifest,
+    pub catalog: &'a Catalog,
+    /// Whether `artifacts/` is meant to show this run.
+    pub is_shown: bool,
+    pub stop: Arc<AtomicBool>,
+}
+
+impl Verifier<'_> {
+    pub fn verify(&self, events: &mut dyn FnMut(Event)) -> Result<Verification> {
+        let (root, Manifest { graph, recipe, run, .. }) = (self.root, self.manifest);
+        let store = Store::open(root);
+        let (mut sources, objects) = (digests::sources(root, graph), digests::objects(&store, graph));
+
+        // An empty store holds neither results nor the work that rules keep beside them.
+        let fresh = Arc::new(Store::open(&store.lease()?.scratch_path()));
+        let (mut pipeline, then) = (Pipeline::load(root, recipe, self.catalog)?, Index::new(graph));
+        replay::spell_as_recorded(&mut pipeline, graph);
+        let not_rerun = replay::around_missing(&mut pipeline, &then, &sources.missing, &store, &fresh)?;
+        let has_moved = replay::relocate(&mut pipeline, root, graph);
+        let pin = |source: &crate::record::Source| {
+            (source.path.clone(), Pin { vintage: source.vintage.clone(), licensed: source.licensed })
+        };
+        let pins = graph.sources.iter().map(pin).collect();
+        let options = Options { keep_going: true, pins, stop: self.stop.clone(), ..Options::default() };
+        let build = engine::build(root, &fresh, &pipeline, &options, events)?;
+        if build.interrupted {
+            return Err(Error::Interrupted);
+        }
+
+        let comparison =
+            Comparison { then, now: Index::new(&build.graph), has_moved, failures: &build.failures };
+        let (identical, different) = comparison.of_all(&not_rerun);
+        let artifacts =
+            self.is_shown.then(|| digests::artifacts(root, graph, [&store, &fresh])).transpose()?;
+        let is_licensed = |path: &mut String| graph.source(path).is_some_and(|source| source.licensed);
+        let licensed = sources.missing.extract_if(.., is_licensed).collect();
+        let is_intact =
+            [&sources, &objects].into_iter().chain(&artifacts).all(|tally| tally.altered.is_empty());
+        let verified = is_intact && sources.missing.is_empty() && different.is_empty();
+        Ok(Verification {
+            run: run.clone(),
+            verified,
+            sources,
+            licensed,
+            objects,
+            artifacts,
+            identical,
+            different,
+            not_rerun,
+        })
+    }
+}
+
+struct Comparison<'a> {
+    then: Index<'a>,
+    now: Index<'a>,
+    /// Whether sources were read from other paths than the run's.
+    has_moved: bool,
+    failures: &'a [(String, Error)],
+}
+
+impl Comparison<'_> {
+    fn of_all(&self, not_rerun: &[String]) -> (usize, Vec<Difference>) {
+        let skipped: HashSet<&String> = not_rerun.iter().collect();
+        let Graph { nodes, stages, .. } = self.then.graph;
+        let has_result = |node: &&Node| matches!(node.outcome, Outcome::Ran | Outcome::Cached);
+        let nodes =
+            nodes.iter().filter(has_result).filter(|node| !skipped.contains(&node.stage)).collect_vec();
+        let mut different = nodes.iter().filter_map(|node| self.of_node(node)).collect_vec();
+        let identical = nodes.len() - different.len();
+        // A stage's outputs are put together from its nodes', and are recorded apart from them.
+        for was in stages.iter().filter(|stage| stage.finished && identical == nodes.len()) {
+            let now = self.now.stages.get(was.name.as_str());
+            let outputs = self.outputs(&was.name, &was.outputs, now.map(|stage| &stage.outputs));
+            let cause =
+                self.failure(&was.name).unwrap_or("its nodes do not give what the manifest says".to_owned());
+            different.extend((!outputs.is_empty()).then(|| Difference {
+                node: was.name.clone(),
+                outputs,
+                cause,
+                follows: false,
+            }));
+        }
+        (identical, different)
+    }
+
+    fn of_node(&self, was: &Node) -> Option<Difference> {
+        let node = self.now.nodes.get(was.name.as_str());
+        let outputs = self.outputs(&was.stage, &was.result.outputs, node.map(|node| &node.result.outputs));
+        if outputs.is_empty() && node.is_some_and(|node| node.result.status == was.result.status) {
+            return None;
+        }
+        let failure = self.failure(&was.name).or_else(|| self.failure(&was.stage));
+        let (cause, follows) = match (node, failure) {
+            (_, Some(failure)) => (failure, false),
+            (None, None) => ("it was not reached".to_owned(), true),
+            (Some(node), None) if node.key == was.key => (
+                "it is not deterministic: the same code, settings and inputs gave another result".to_owned(),
+                false,
+            ),
+            (Some(node), None) => {
+                let changes = changes::of_node(was, self.then.graph, node, self.now.graph, false);
+                let follows = changes.iter().all(|change| matches!(change, Change::Input(_)));
+                (crate::trace::words::some_of(&changes, 3), follows)
+            }
+        };
+        Some(Difference { node: was.name.clone(), outputs, cause, follows })
+    }
+
+    fn failure(&self, name: &str) -> Option<String> {
+        self.failures
+            .iter()
+            .find(|(failed, _)| failed == name)
+            .map(|(_, error)| format!("it failed: {error}"))
+    }
+
+    /// The names of the outputs that differ.
+    fn outputs(&self, stage: &str, before: &Outputs, after: Option<&Outputs>) -> Vec<String> {
+        // The traces in a report's page name the sources by their paths.
+        let names_paths = |port: &str| {
+            self.has_moved
+                && port == "html"
+                && self.then.stages.get(stage).is_some_and(|stage| stage.rule == "report")
+        };
+        let differs = |(port, data): &(&String, &Data)| {
+            after.and_then(|after| after.get(*port)).map(Data::digest) != Some(data.digest())
+                && !names_paths(port)
+        };
+        before.iter().filter(differs).map(|(port, _)| port.clone()).collect()
+    }
+}
+
+type Outputs = std::collections::BTreeMap<String, Data>;
