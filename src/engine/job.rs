@@ -1,5 +1,6 @@
 //! One action, and how it is executed: here, or by an executor on another machine.
 
+use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,7 +8,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use crate::error::{Error, Result};
-use crate::record::{Action, ActionResult, Blobs, Context, Data, Digest, File, Host, Resources, Rule, Stamp};
+use crate::record::{
+    Action, ActionResult, Blob, Blobs, Context, Data, Digest, File, Host, Resources, Rule, Stamp,
+};
 use crate::store::Store;
 use crate::store::lease::Lease;
 
@@ -28,10 +31,13 @@ pub struct Job {
     pub for_cluster: bool,
 }
 
+/// Takes a job's stored result, or its failure.
+pub type Done = Box<dyn FnOnce(Result<ActionResult>) + Send>;
+
 /// Runs jobs elsewhere, on the same store.
 pub trait Executor: Send + Sync {
-    /// Starts a job without waiting for it. `done` is called once, with the stored result or the failure.
-    fn submit(&self, job: Arc<Job>, done: Box<dyn FnOnce(Result<ActionResult>) + Send>);
+    /// Starts a job without waiting for it. `done` is called once.
+    fn submit(&self, job: Arc<Job>, done: Done);
 
     /// Stops every job that was submitted and has not ended.
     fn cancel(&self);
@@ -77,8 +83,22 @@ impl Host for SiteHost<'_> {
 }
 
 impl Job {
+    /// The blobs that its inputs name in the store. Sources are read where they lie.
+    pub fn stored_inputs(&self) -> Vec<Blob> {
+        let inputs = || self.action.inputs.values();
+        let sources: HashSet<Blob> = inputs()
+            .flat_map(Data::files)
+            .filter(|file| file.disk().is_some())
+            .map(|file| file.blob)
+            .collect();
+        inputs().flat_map(Data::blobs).filter(|blob| !sources.contains(blob)).collect()
+    }
+
     /// Runs the action and stores its result. A failure stores nothing.
     pub fn execute(&self, site: &Site) -> Result<ActionResult> {
+        if site.store.remote().is_some() {
+            site.store.gather(&self.stored_inputs())?;
+        }
         let host = SiteHost { site, lease: site.store.lease()? };
         let mut node = Context {
             action: &self.action,

@@ -9,6 +9,7 @@ pub mod observe;
 mod publish;
 mod run;
 mod scheduler;
+pub mod slurm;
 mod sources;
 mod stages;
 mod wires;

@@ -9,7 +9,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::{Store, move_into_place};
+use super::{Store, look_again, move_into_place};
 use crate::error::{At, Error, Result};
 use crate::record::{Blob, Blobs, Digest};
 
@@ -47,21 +47,32 @@ impl Store {
         is_whole
     }
 
-    /// Hashes a blob in place.
-    fn check(&self, blob: &Blob) -> Result<()> {
-        match Digest::of_file(&self.blob_place(blob)) {
-            Ok((digest, _)) if digest == blob.digest => Ok(()),
-            _ => Err(self.discard(blob)),
+    /// As [`Self::has`], for a blob that another machine may just have written.
+    pub fn has_by_now(&self, blob: &Blob) -> bool {
+        self.has(blob) || {
+            look_again(&self.blob_place(blob));
+            self.has(blob)
         }
     }
 
-    /// Removes a damaged blob, so that the result which names it is a miss from now on.
-    fn discard(&self, blob: &Blob) -> Error {
-        let _ = fs::remove_file(self.blob_place(blob));
-        Error::Damaged(blob.digest.short())
+    /// Hashes a blob in place.
+    fn check(&self, blob: &Blob) -> Result<()> {
+        self.verified(blob, Digest::of_file(&self.blob_place(blob)), |(digest, _)| *digest).map(drop)
     }
 
-    fn adopt(&self, file: &fs::File, from: &Path, blob: &Blob) -> io::Result<()> {
+    /// What was read of a blob, if it is whole. A damaged blob is removed, so that the result which names
+    /// it is a miss from now on.
+    fn verified<T>(&self, blob: &Blob, read: io::Result<T>, digest: fn(&T) -> Digest) -> Result<T> {
+        match read {
+            Ok(read) if digest(&read) == blob.digest => return Ok(read),
+            // Another thread may be putting it in place just now.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            _ => drop(fs::remove_file(self.blob_place(blob))),
+        }
+        Err(Error::Damaged(blob.digest.short()))
+    }
+
+    pub(super) fn adopt(&self, file: &fs::File, from: &Path, blob: &Blob) -> io::Result<()> {
         finish(file, blob);
         move_into_place(from, &self.blob_place(blob))
     }
@@ -69,14 +80,14 @@ impl Store {
 
 impl Blobs for Store {
     fn read_blob(&self, blob: &Blob) -> Result<Vec<u8>> {
-        let bytes = fs::read(self.blob_place(blob)).ok().filter(|bytes| Digest::of(bytes) == blob.digest);
-        bytes.ok_or_else(|| self.discard(blob))
+        let read = || self.verified(blob, fs::read(self.blob_place(blob)), |bytes| Digest::of(bytes));
+        read().or_else(|error| if self.fetch(blob) { read() } else { Err(error) })
     }
 
     fn blob_path(&self, blob: &Blob) -> Result<PathBuf> {
         let was_checked = self.checked.lock().is_ok_and(|checked| checked.contains(&blob.digest));
         if !(was_checked && self.has(blob)) {
-            self.check(blob)?;
+            self.check(blob).or_else(|error| if self.fetch(blob) { Ok(()) } else { Err(error) })?;
             self.checked.lock().map_err(Error::internal)?.insert(blob.digest);
         }
         Ok(self.blob_place(blob))
@@ -84,6 +95,7 @@ impl Blobs for Store {
 
     fn put(&self, bytes: &[u8]) -> Result<Blob> {
         let blob = Blob { digest: Digest::of(bytes), size: bytes.len() as u64 };
+        self.lease()?.reach(blob.digest);
         if !self.has(&blob) {
             let temporary = self.lease()?.scratch_path();
             let written = fs::File::create(&temporary).and_then(|mut file| {
@@ -109,6 +121,7 @@ impl Blobs for Store {
         let mut hasher = blake3::Hasher::new();
         hasher.update_reader(&file).at(path)?;
         let blob = Blob { digest: hasher.finalize().into(), size: hasher.count() };
+        self.lease()?.reach(blob.digest);
         if !self.has(&blob) && self.adopt(&file, path, &blob).is_err() {
             // The file is on another file system, or in a folder that was made read-only.
             let copy = self.lease()?.scratch_path();

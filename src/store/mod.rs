@@ -9,6 +9,7 @@ mod blobs;
 pub mod gc;
 pub mod last_build;
 pub mod lease;
+pub mod remote;
 mod results;
 pub mod runs;
 pub mod stamps;
@@ -20,6 +21,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
 use lease::Lease;
+use remote::Remote;
 
 use crate::error::{At, Result};
 use crate::record::Digest;
@@ -36,12 +38,25 @@ pub struct Store {
     lease: OnceLock<Lease>,
     /// The blobs that this process has hashed in place.
     checked: Mutex<HashSet<Digest>>,
+    /// A build sets it. Otherwise it is looked for only once a blob is found missing.
+    remote: OnceLock<Option<Remote>>,
 }
 
 impl Store {
     /// The store of the project at `root`. Nothing is made until something is written.
     pub fn open(root: &Path) -> Self {
-        Self { folder: root.join(CACHE).join(FORMAT), lease: OnceLock::new(), checked: Mutex::default() }
+        let (lease, checked, remote) = Default::default();
+        Self { folder: root.join(CACHE).join(FORMAT), lease, checked, remote }
+    }
+
+    /// The same store, backed by this remote or by none at all.
+    #[must_use]
+    pub fn with_remote(self, remote: Option<Remote>) -> Self {
+        Self { remote: remote.into(), ..self }
+    }
+
+    pub fn remote(&self) -> Option<&Remote> {
+        self.remote.get()?.as_ref()
     }
 
     /// Where the cache keeps its files.
@@ -64,12 +79,11 @@ impl Store {
 
     /// Where the object of a kind (`blobs`, `results` or `memos`) with this digest is kept.
     pub fn object_path(&self, kind: &str, digest: Digest) -> PathBuf {
-        let hex = digest.to_string();
-        self.folder.join(format!("{kind}/{}/{}", &hex[..2], &hex[2..]))
+        self.folder.join(object_name(kind, digest))
     }
 
     /// Puts a file in place whole, with a checksum in front.
-    fn write_sealed(&self, path: &Path, pieces: &[&[u8]]) -> Result<()> {
+    pub(crate) fn write_sealed(&self, path: &Path, pieces: &[&[u8]]) -> Result<()> {
         let temporary = self.lease()?.scratch_path();
         let written = fs::File::create(&temporary).and_then(|mut file| file.write_all(&seal(pieces)));
         written
@@ -88,6 +102,11 @@ impl Store {
     }
 }
 
+fn object_name(kind: &str, digest: Digest) -> String {
+    let hex = digest.to_string();
+    format!("{kind}/{}/{}", &hex[..2], &hex[2..])
+}
+
 /// A line with the digest of the pieces, then the pieces.
 fn seal(pieces: &[&[u8]]) -> Vec<u8> {
     let body = pieces.concat();
@@ -103,8 +122,13 @@ fn unseal(mut sealed: Vec<u8>) -> Option<Vec<u8>> {
     })
 }
 
-fn read_sealed(path: &Path) -> Option<Vec<u8>> {
+pub(crate) fn read_sealed(path: &Path) -> Option<Vec<u8>> {
     unseal(fs::read(path).ok()?)
+}
+
+/// Makes an NFS client forget that an object, or its folder, was missing when it last looked.
+fn look_again(object: &Path) {
+    object.ancestors().skip(1).take(2).for_each(|folder| drop(fs::read_dir(folder)));
 }
 
 /// Renames within the cache. Folders are made as needed, and whatever is in the way counts as damage.

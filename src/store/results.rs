@@ -1,18 +1,29 @@
 //! Results by the key of their action. A result's file holds a checksum, the result, and the action, a line each.
 
-use super::{Store, read_sealed};
-use crate::error::{Error, Result};
+use super::{Store, look_again, read_sealed};
+use crate::error::Result;
 use crate::record::{ActionResult, Digest};
 
 impl Store {
     /// The result recorded under a key, whether or not its blobs are still here.
     pub fn recorded(&self, key: Digest) -> Option<ActionResult> {
-        decode(&read_sealed(&self.object_path("results", key))?, key)
+        decode(&read_sealed(&self.object_path("results", key))?, key).map(|(result, _)| result)
     }
 
-    /// The result under a key, if all of it can be had.
+    /// The result under a key, if all of it can be had, here or from the remote.
     pub fn result(&self, key: Digest) -> Option<ActionResult> {
+        self.local_result(key).or_else(|| self.remote_result(key))
+    }
+
+    /// The result under a key, if all of it is here.
+    pub fn local_result(&self, key: Digest) -> Option<ActionResult> {
         self.recorded(key).filter(|result| self.is_whole(result))
+    }
+
+    /// As [`Self::local_result`], for a result that another machine may just have written.
+    pub fn result_by_now(&self, key: Digest) -> Option<ActionResult> {
+        look_again(&self.object_path("results", key));
+        self.recorded(key).filter(|result| result.blobs().iter().all(|blob| self.has_by_now(blob)))
     }
 
     fn is_whole(&self, result: &ActionResult) -> bool {
@@ -35,8 +46,7 @@ impl Store {
                 return Ok(result);
             }
         }
-        let encoded = serde_json::to_vec(&result).map_err(Error::internal)?;
-        self.write_sealed(&self.object_path("results", key), &[&encoded, b"\n", action])?;
+        self.write_sealed(&self.object_path("results", key), &[&encode(&result, action)])?;
         Ok(result)
     }
 }
@@ -44,8 +54,13 @@ impl Store {
 const NONDETERMINISTIC: &str =
     "not deterministic: it ran twice on the same inputs and gave different outputs";
 
-/// The result in an unsealed file, if that file is the one for `key`.
-fn decode(body: &[u8], key: Digest) -> Option<ActionResult> {
+pub(super) fn encode(result: &ActionResult, action: &[u8]) -> Vec<u8> {
+    [&serde_json::to_vec(result).expect("a result is plain data"), &b"\n"[..], action].concat()
+}
+
+/// The result and the encoded action in an unsealed file, if that file is the one for `key`.
+pub(super) fn decode(body: &[u8], key: Digest) -> Option<(ActionResult, &[u8])> {
     let (result, action) = body.split_at(memchr::memchr(b'\n', body)?);
-    (Digest::of(&action[1..]) == key).then(|| serde_json::from_slice(result).ok())?
+    let action = Some(&action[1..]).filter(|action| Digest::of(action) == key)?;
+    Some((serde_json::from_slice(result).ok()?, action))
 }
