@@ -1,1 +1,5 @@
-//! Tests of remote.
+mod cache;
+mod common;
+mod credentials;
+mod executor;
+mod licensed;

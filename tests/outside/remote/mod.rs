@@ -1,1 +1,5 @@
-//! Tests of remote.
+#[path = "../../e2e/remote/common.rs"]
+mod common;
+mod s3;
+mod server;
+mod slurm;
