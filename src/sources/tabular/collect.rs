@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::dialect::IdKind;
+use super::dialect::{DecimalMark, IdKind};
 use super::header::{Reading, Wanted};
 use super::number;
 use super::record::excerpt;
@@ -152,17 +152,29 @@ impl Ids {
         if kind == Some(IdKind::Text) {
             return Ok(Column::Text(self.texts()));
         }
-        let integer = |text: &str| number::digits(text.strip_suffix(".0").unwrap_or(text).as_bytes());
-        let words: Vec<_> = self.seen.iter().filter(|(text, _)| integer(text).is_none()).collect();
+        for mark in [DecimalMark::Point, DecimalMark::Comma] {
+            if let Some(integers) = self.seen.iter().map(|(text, _)| number::identifier(text, mark)).collect()
+            {
+                return Ok(Column::Int(integers));
+            }
+        }
+        let is_word = |(text, _): &&(Text, u64)| number::identifier(text, DecimalMark::Point).is_none();
+        let words: Vec<_> = self.seen.iter().filter(is_word).collect();
         let only_gaps =
             words.len() < self.seen.len() && words.iter().all(|(text, _)| number::is_missing(text));
-        match words.first() {
-            None => return Ok(Column::Int(self.seen.iter().filter_map(|(text, _)| integer(text)).collect())),
-            Some((text, line)) if only_gaps || kind == Some(IdKind::Integer) => {
-                let cause = format!("the identifier `{}` is not a whole number", excerpt(text));
-                return Err(sheet.error(*line, cause, AS_WRITTEN));
+        let stray = words.first().filter(|_| only_gaps || kind == Some(IdKind::Integer));
+        let full_width =
+            words.iter().find(|(text, _)| text.contains(|c| ('\u{ff01}'..='\u{ff5e}').contains(&c)));
+        for (found, fault) in
+            [(stray, "is not a whole number"), (full_width, "is typed in full-width characters")]
+        {
+            if let Some((text, line)) = found {
+                return Err(sheet.error(
+                    *line,
+                    format!("the identifier `{}` {fault}", excerpt(text)),
+                    AS_WRITTEN,
+                ));
             }
-            Some(_) => {}
         }
         self.check_letter_case(sheet, "identifier", AS_WRITTEN)?;
         Ok(Column::Text(self.texts()))

@@ -61,6 +61,19 @@ pub fn only_mark(text: &str) -> Option<DecimalMark> {
     }
 }
 
+/// The whole number that an identifier spells, as programs that took it for a quantity write it: `0007`, `7.0`,
+/// `10,001` or R's `1e+05`. A CUSIP such as `12345E10` spells none.
+pub fn identifier(text: &str, mark: DecimalMark) -> Option<i64> {
+    /// From here on a spreadsheet's exponent form has lost digits.
+    const EXACT_BELOW: i64 = 1_000_000_000;
+    digits(text.strip_suffix(".0").unwrap_or(text).as_bytes()).or_else(|| {
+        let is_figure = |c: Option<char>| c.is_some_and(|c| c.is_ascii_digit());
+        let is_bare = is_figure(text.chars().next()) && is_figure(text.chars().last());
+        let is_code = text.chars().all(char::is_alphanumeric);
+        parse(text, mark).filter(|_| is_bare && !is_code).and_then(whole).filter(|&id| id < EXACT_BELOW)
+    })
+}
+
 /// The value of nothing but digits.
 #[inline]
 pub fn digits(text: &[u8]) -> Option<i64> {

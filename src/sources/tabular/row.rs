@@ -57,7 +57,12 @@ impl<'a> Row<'a> {
     pub fn whole(&self, column: usize) -> Result<Option<i64>> {
         let exact = match self.record.get(column) {
             Value::Int(value) => Some(value),
-            Value::Text(text) => str::from_utf8(text).ok().and_then(|text| text.parse().ok()),
+            // In a whole number a comma can only stand after the thousands.
+            Value::Text(text) => str::from_utf8(text).ok().and_then(|text| {
+                text.parse()
+                    .ok()
+                    .or_else(|| number::identifier(text, DecimalMark::Point).filter(|_| !text.contains('.')))
+            }),
             _ => None,
         };
         if let Some(value) = exact {

@@ -1,1 +1,12 @@
-//! Tests of track_a.
+//! Track A: its sources, its filters, and the seam between permnos and prices.
+
+mod bridge;
+mod crsp;
+mod pipeline;
+mod sources;
+
+use rtml_make::sources::tabular::Source;
+
+fn file(text: &str) -> Source {
+    Source::bytes("t.csv", text.to_owned())
+}
