@@ -1,5 +1,6 @@
 //! Finds the row that names the wanted columns, whatever is written above it and however it is separated.
 
+use std::cmp::Reverse;
 use std::ops::ControlFlow;
 
 use itertools::Itertools;
@@ -165,14 +166,19 @@ pub fn find(
 ) -> Result<(Header, usize)> {
     let mut search = Search { source, dialect, layouts, closest: None };
     let (mut found, mut first_error) = (Vec::new(), None);
+    let any_row_will_do = layouts.iter().all(|layout| layout.iter().all(|wanted| wanted.optional));
     for part in parts(source, format, dialect)? {
         match search.through(&part) {
-            Ok(Some(header)) if format == Format::Text => return Ok(header),
+            Ok(Some(header)) if format == Format::Text && !any_row_will_do => return Ok(header),
             Ok(header) => found.extend(header),
             // Under the wrong separator, sound quotes can look unclosed.
             Err(error) if format == Format::Text => first_error = first_error.or(Some(error)),
             Err(error) => return Err(error),
         }
+    }
+    if format == Format::Text {
+        // With no name to go by, the separator is the one that gives the most columns.
+        found = found.into_iter().min_by_key(|(header, _)| Reverse(header.names.len())).into_iter().collect();
     }
     if found.len() > 1 {
         let sheets = found.iter().map(|(header, _)| header.part.place(source, header.line)).join("; ");

@@ -63,3 +63,11 @@ fn undeclared_columns_take_the_kind_that_their_values_fit() {
     let written = String::from_utf8(saved(&table, Format::Csv)).unwrap();
     assert_eq!(written, "count,code,share,zip,day,name\n1,007,1.0,02134,2020-01-31,NA\n,NA,0.5,10001,,IBM\n");
 }
+
+#[test]
+fn with_nothing_declared_the_separator_is_the_one_that_gives_the_most_columns() {
+    for text in ["a,b\n1,2\n", "a;b\r\n1;2", "a\tb\n1\t2\n"] {
+        let table = read_declared(Source::bytes("t.csv", text), &[]).unwrap();
+        assert_eq!(table.ints("b").unwrap(), [2]);
+    }
+}
