@@ -1,3 +1,5 @@
+# yaml-language-server: $schema=schema.json
+#
 # The study of track_b.yaml, on your own signals and returns.
 #
 #   rtml-make -f pipelines/panel.yaml build report          a simulated panel; needs nothing
@@ -17,6 +19,10 @@ params:
   returns: "{{ params.data }}/returns.csv"
   # An id, `from` and `to`. With it, a company is in only while it is a member.
   membership: null
+
+profiles:
+  live: # downloads the factors alone
+    downloads.sources: [ff3, ff5, momentum, q]
 
 stages:
   market:

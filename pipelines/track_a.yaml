@@ -1,8 +1,11 @@
+# yaml-language-server: $schema=schema.json
+#
 # Track A: the study of track_b.yaml, on the 207 published anomalies of Open Source Asset Pricing (OSAP).
 #
-#   rtml-make -f pipelines/track_a.yaml build report                 simulated and small; needs nothing
-#   ... --profile production                                         simulated, at full size
-#   ... --profile local --set params.data=DIR --set params.crsp=FILE the real study
+#   rtml-make -f pipelines/track_a.yaml build report                   simulated and small; needs nothing
+#   ... --profile production                                           simulated, at full size
+#   ... --profile local --set params.data=DIR --set params.crsp=FILE   your copy of the real files
+#   ... --profile live --set params.crsp=FILE                          downloads all but CRSP's
 #
 # OSAP's signals go by CRSP's permno. They are priced from a CRSP export if there is one, and else through a
 # bridge to tickers. With neither, the track is blocked: the report says why, and prints no return.
@@ -28,6 +31,9 @@ params:
   liquidity: liq_data_1962_2023.txt
 
 profiles:
+  live: # to download a bridge's prices too, add `prices` here and set `downloads.bridge`
+    params.liquidity: liq_data.txt
+    downloads.sources: [osap, signal_doc, recession, vix, sentiment, liquidity, ff3, ff5, momentum, q]
   production:
     market.stocks: 4000
     market.signals: 204 # and the three proxies

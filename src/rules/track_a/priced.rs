@@ -229,7 +229,7 @@ fn seam(route: Option<&str>, has_bridge: bool, all: Tally, needed: f64) -> Strin
         _ if has_bridge => format!("the signals go by permno, and the permno-to-ticker bridge {short}"),
         _ => {
             "the signals go by permno and public prices by ticker, and there is neither a bridge between the \
-              two (`params.bridge`) nor a CRSP export (`params.crsp`)"
+              two (params.bridge) nor a CRSP export (params.crsp)"
                 .to_owned()
         }
     }

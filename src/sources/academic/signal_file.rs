@@ -209,7 +209,9 @@ impl WideColumn {
                 f64::NAN
             }
         };
-        self.has_numbers |= !value.is_nan();
+        // The tickers TRUE and INF do not make a column one of numbers.
+        self.has_numbers =
+            self.has_numbers || !(value.is_nan() || row.text(self.index)?.chars().all(char::is_alphabetic));
         if self.has_numbers
             && let Some(error) = self.first_word.take()
         {

@@ -150,6 +150,22 @@ impl Header {
         wanted.spellings(dialect).into_iter().map(named).find(|found| !found.is_empty()).unwrap_or_default()
     }
 
+    /// The error for a column that is not here.
+    pub fn no_column(&self, source: &Source, wanted: &Wanted, dialect: &Dialect) -> Error {
+        let spellings = wanted.spellings(dialect);
+        let named =
+            spellings.iter().filter(|name| !name.is_empty()).map(|name| format!("`{name}`")).join(" or ");
+        let cause =
+            format!("no column is named {named}; the header reads `{}`", excerpt(&self.names.join(",")));
+        let guess = spellings.iter().find_map(|spelling| nearest(spelling, &self.names));
+        let remedy = format!(
+            "rename the column, or give its name with the setting `columns: {{{}: {}}}`",
+            wanted.name,
+            guess.map_or("NAME".to_owned(), |name| excerpt(name))
+        );
+        Error::input(self.part.place(source, self.line), cause, remedy)
+    }
+
     /// The columns of a layout that must be here and are not.
     fn lacks<'w>(&self, layout: &'w [Wanted], dialect: &Dialect) -> Vec<&'w Wanted<'w>> {
         let needed = |wanted: &&Wanted| !wanted.optional || dialect.columns.contains_key(wanted.name);
@@ -254,17 +270,6 @@ impl Search<'_> {
         let Some((_, header, wanted)) = &self.closest else {
             return Error::input(&self.source.name, "the file is empty", "download or save it again");
         };
-        let spellings = wanted.spellings(self.dialect);
-        let named =
-            spellings.iter().filter(|name| !name.is_empty()).map(|name| format!("`{name}`")).join(" or ");
-        let cause =
-            format!("no column is named {named}; the header reads `{}`", excerpt(&header.names.join(",")));
-        let guess = spellings.iter().find_map(|spelling| nearest(spelling, &header.names));
-        let remedy = format!(
-            "rename the column, or give its name with the setting `columns: {{{}: {}}}`",
-            wanted.name,
-            guess.map_or("NAME".to_owned(), |name| excerpt(name))
-        );
-        Error::input(header.part.place(self.source, header.line), cause, remedy)
+        header.no_column(self.source, wanted, self.dialect)
     }
 }

@@ -85,10 +85,7 @@ impl Sheet {
 
     /// Where a column is that the file must have.
     pub fn column(&self, wanted: &Wanted) -> Result<usize> {
-        let remedy =
-            || format!("add it, or give its name with the setting `columns: {{{}: NAME}}`", wanted.name);
-        self.find(wanted)?
-            .ok_or_else(|| self.header_error(format!("no column is named `{}`", wanted.name), remedy()))
+        self.find(wanted)?.ok_or_else(|| self.header.no_column(&self.source, wanted, &self.dialect))
     }
 
     /// The columns that have a name and are not among `taken`. No two of them may have the same.

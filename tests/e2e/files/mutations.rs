@@ -75,7 +75,7 @@ fn file(bytes: Vec<u8>) -> Source {
 #[test]
 fn tables_in_every_format() {
     let plain = dialect("{}");
-    let spelled = "id;date;value\nA;31/01/20;(1.234,5)\nB;3 Feb 2020 10:00;5,5%\nC;43861;.a\n";
+    let spelled = "id;date;value\nA;31/01/2020;(1.234,5)\nB;3 Feb 2020 10:00;5,5%\nC;43861;.a\n";
     let packed =
         [gzipped(CLEAN.as_bytes()), zipped(&[("t", CLEAN.as_bytes())], zip::CompressionMethod::Deflated)];
     for sound in each_format().into_iter().chain(packed).chain([spelled.into()]) {

@@ -10,7 +10,7 @@ const RESULTS: [&str; 4] = ["evaluate", "costs", "subperiods", "decay"];
 
 fn run(project: &Project, stages: &[&str], sets: &[&str]) -> Run {
     let mut args = [&["-f", "pipelines/track_a.yaml", "build", "--json"], stages].concat();
-    let quick = ["forecast.trees=[40]", "forecast.learning_rates=[0.1]"];
+    let quick = ["forecast.trees=[40]", "forecast.learning_rates=[0.05]"];
     args.extend(quick.iter().chain(sets).flat_map(|set| ["--set", set]));
     project.run(&args)
 }
@@ -101,6 +101,7 @@ fn without_prices_it_is_blocked_and_the_report_prints_no_return() {
         assert!(report.contains(phrase), "{phrase} is not in:\n{report}");
     }
     let numbers = project.table("report.numbers");
+    assert!(!report.contains("Sharpe ratio of"));
     let of_returns = ["evaluate", "portfolios", "ablations", "noise", "decay", "costs", "subperiods"];
     let printed = numbers
         .texts("address")
@@ -141,7 +142,7 @@ fn the_report_shows_the_reconciliation_and_the_proxies() {
     )
     .ok();
     let report = project.show("report.markdown");
-    for phrase in ["simulated", "ambiguous", "dead", "proxy", "STreversal", "recession"] {
+    for phrase in ["Simulated data", "ambiguous", "dead", "proxy", "STreversal", "recession"] {
         assert!(report.contains(phrase), "{phrase} is not in:\n{report}");
     }
 }

@@ -39,7 +39,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { stocks: 100, signals: 9, first_year: 1990, last_year: 2024, premium: 0.08, seed: 0 }
+        Self { stocks: 100, signals: 9, first_year: 1990, last_year: 2024, premium: 0.12, seed: 0 }
     }
 }
 
