@@ -147,11 +147,19 @@ impl Source {
     }
 
     fn first(&self, count: u64) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(self.likely_size().min(count) as usize);
         self.stream(&mut |all| {
             all.take(count).read_to_end(&mut bytes).map(drop).map_err(|e| self.damaged(e))
         })?;
         Ok(bytes)
+    }
+
+    /// Room for the unpacked bytes, where their number is at hand. A gzip ends with it, unless it is damaged.
+    fn likely_size(&self) -> u64 {
+        let Content::Memory(bytes) = &self.content else { return 0 };
+        let stated = bytes.last_chunk().filter(|_| self.packing == Packing::Gzip);
+        let size = stated.map_or(bytes.len() as u64, |&size| u32::from_le_bytes(size).into());
+        size.min(32 * bytes.len() as u64) + 1
     }
 
     /// The same bytes with no packing around them.

@@ -1,6 +1,6 @@
 //! `pipelines/track_a.yaml` from end to end.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::support::{Csv, Project, Run};
 
@@ -46,7 +46,10 @@ fn it_runs_through_the_bridge() {
 
     let names = Csv::parse(simulated_file(&project, "crsp/stocknames.csv").as_bytes());
     let last_names: HashMap<_, _> = names.texts("permno").into_iter().zip(names.texts("nameenddt")).collect();
-    let dead = last_names.values().filter(|&&end| end < "2025-06-30").count() as f64;
+    let signals = project.table("osap.signals");
+    let in_study = signals.rows.iter().filter(|row| row[1].as_str() <= "2024").map(|row| row[0].as_str());
+    let dead =
+        in_study.filter(|permno| last_names[permno] < "2025-06-30").collect::<HashSet<_>>().len() as f64;
     assert!(dead > 0.0);
     assert_eq!([permnos(&project, "dead"), permnos(&project, "ambiguous")], [dead, 2.0]);
     assert_eq!(project.table("sample.proxies").texts("source"), ["proxy"; 3]);
