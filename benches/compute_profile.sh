@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Measures Track A's first window at full size, and prints pipelines/compute_profile.csv. Needs GNU time.
 #
-#   benches/compute_profile.sh target/release/rtml-make > pipelines/compute_profile.csv
+#   benches/compute_profile.sh target/release/rtml-make > profile.csv && mv profile.csv pipelines/compute_profile.csv
 set -euo pipefail
 
 binary=$(realpath "$1")

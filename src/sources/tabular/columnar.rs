@@ -28,10 +28,16 @@ pub fn scan(source: &Source, visit: Visit) -> Result<()> {
     };
     // A list has no place in a table of single values.
     let columns = file.metadata().file_metadata().schema_descr().columns().iter().enumerate();
-    let columns: Vec<_> = columns.filter(|(_, column)| column.max_rep_level() == 0).collect();
-    let name = |column: &ColumnDescriptor| match column.path().string() {
-        index if index.starts_with("__index_level_") => Stored::Empty,
-        name => Stored::Text(name.into_bytes().into()),
+    let mut columns: Vec<_> = columns.filter(|(_, column)| column.max_rep_level() == 0).collect();
+    // pandas stores an index without a name last. It comes first and unnamed, as it does in a CSV.
+    let is_index = |column: &ColumnDescriptor| column.name().starts_with("__index_level_");
+    columns.sort_by_key(|(_, column)| !is_index(column));
+    let name = |column: &ColumnDescriptor| {
+        if is_index(column) {
+            Stored::Empty
+        } else {
+            Stored::Text(column.path().string().into_bytes().into())
+        }
     };
     let names: Vec<Stored> = columns.iter().map(|(_, column)| name(column)).collect();
     if names.is_empty() || visit(0, Record::Cells(&names))?.is_break() {

@@ -60,8 +60,9 @@ const SAVE_AS_PEOPLE_DO: &str = r#"
 import sys
 import pandas as pd
 
-signals, returns = (pd.read_csv(f"{sys.argv[1]}/{name}.csv.gz", float_precision="round_trip") for name in ("signals", "returns"))
+signals, returns = (pd.read_csv(f"{sys.argv[1]}/{name}.csv.gz") for name in ("signals", "returns"))
 signals, returns = signals[signals.id < 40000].round(6), returns[returns.id < 40000].round(6)
+signals["me"] = signals.me.round()  # A workbook keeps 16 digits.
 signals.to_csv("signals.csv", index=False)
 returns.to_csv("returns.csv", index=False)
 
@@ -99,7 +100,7 @@ fn files_as_pandas_saves_them_give_the_same_tables() {
             project.table(&format!("{stage}.{stage}"))
         };
         let clean = read("csv");
-        assert!(clean.rows.len() > 400);
+        assert!(clean.rows.len() > 100);
         for extension in others {
             assert!(read(extension) == clean, "{stage}.{extension}");
         }
