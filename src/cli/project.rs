@@ -47,7 +47,8 @@ impl Project {
     }
 
     pub fn store(&self) -> Store {
-        Store::open(&self.root)
+        let store = Store::open(&self.root);
+        if self.flags.offline { store.with_remote(None) } else { store }
     }
 
     pub fn runs(&self) -> Runs {

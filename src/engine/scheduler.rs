@@ -71,6 +71,7 @@ impl Scheduler {
     }
 
     pub fn submit(&mut self, job: Arc<Job>) {
+        self.site.store.expect(job.key);
         self.submitted += 1;
         self.queue.insert((job.cost > 0.0, Reverse(job.cost.to_bits()), self.submitted), job);
     }
