@@ -102,6 +102,10 @@ impl Remote {
         while Arc::strong_count(&self.uploads) > 1 {
             std::thread::sleep(Duration::from_millis(2));
         }
+        let is_unexplained = self.bucket.is_abandoned() && locked(&self.warnings).is_empty();
+        if is_unexplained && !self.settings.read_only {
+            self.warn("may lack some results after this interruption; the next build publishes them");
+        }
         let damaged = locked(&self.damaged).len();
         if damaged > 0 {
             self.warn(&format!(

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use tiny_http::{Request, Response, Server};
 
-use super::common::{CHAIN, CHAIN_STAGES, build};
+use super::common::{Background, CHAIN, CHAIN_STAGES, build};
 use crate::support::{Project, Run};
 
 struct Mock {
@@ -133,6 +133,20 @@ fn a_server_that_never_answers_is_given_up_once() {
     assert_eq!(run.says(&["no answer within 0.3 s"]).ran(), CHAIN_STAGES);
     silent.set_nonblocking(true).unwrap();
     assert!(std::iter::from_fn(|| silent.accept().ok()).count() <= 1);
+}
+
+#[test]
+fn uploads_cut_short_by_ctrl_c_are_made_by_the_next_build() {
+    let (silent, bucket) = (TcpListener::bind("127.0.0.1:0").unwrap(), Mock::empty_bucket());
+    let project = Project::new(&format!("{CHAIN}remote: {{url: 's3://bucket', timeout: 600}}\n"));
+    Run::of(&mut build(&project, &["--offline"])).ok();
+    let endpoint = format!("http://{}", silent.local_addr().unwrap());
+    let running = Background::start(build(&project, &[]).env("AWS_ENDPOINT_URL", endpoint));
+    let _request = silent.accept().unwrap();
+    running.signal("INT");
+    running.finish().says(&["the next build publishes them"]);
+    Run::of(build(&project, &[]).env("AWS_ENDPOINT_URL", bucket.url())).ok();
+    bucket.was_asked_by(None);
 }
 
 #[test]
