@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::distributed::Connection;
-use super::{Project, output};
+use super::{Project, fetch, output};
 use crate::engine::{self, Options};
 use crate::error::{Error, Result, counted};
 use crate::record::{Digest, Edge, Graph, Json, Node, Outcome, Stage};
@@ -68,7 +68,7 @@ impl<'a> Index<'a> {
 pub fn run(args: &Args, project: &Project) -> Result<()> {
     let pipeline = project.load(&args.stages)?;
     let connection = Connection::open(project, &pipeline)?;
-    let options = Options { dry: true, keep_going: true, ..Options::default() };
+    let options = Options { dry: true, keep_going: true, pins: fetch::pins(project)?, ..Options::default() };
     let build = engine::build(&project.root, &connection.store, &pipeline, &options, &mut |_| {})?;
     let graph = &build.graph;
     let earlier = earlier_graphs(project, &pipeline.recipe.pipeline, graph);

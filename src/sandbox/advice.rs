@@ -42,8 +42,8 @@ impl Scene<'_> {
             .find_map(|path| self.declare(path))
     }
 
-    /// What to do about a failure.
-    pub fn remedy(&self) -> String {
+    /// What to do about a failure, if the sandbox may be its cause.
+    pub fn remedy(&self) -> Option<String> {
         let any_line = self.log.lines().rev().take(SEARCHED).flat_map(candidates);
         let advice = self.refusals().flat_map(candidates).find_map(|path| self.declare(path));
         advice
@@ -53,7 +53,6 @@ impl Scene<'_> {
                 let mut named = any_line.chain(candidates(self.command));
                 named.find_map(|path| self.declare(path).filter(|_| self.root.join(path).is_file()))
             })
-            .unwrap_or_else(|| "mend the command and build again; what has finished is kept".to_owned())
     }
 
     fn refusals(&self) -> impl Iterator<Item = &str> {
@@ -74,8 +73,6 @@ impl Scene<'_> {
 
     /// The advice for a path, if something is there that the command could not see.
     fn declare(&self, path: &str) -> Option<String> {
-        let path =
-            Path::new(path).strip_prefix(self.folder).map_or(path, |within| within.to_str().unwrap_or(path));
         let (base, is_glob) = match path.split_once('*') {
             Some((before, _)) => (before.rsplit_once('/')?.0, true),
             None => (path, false),

@@ -5,37 +5,15 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::shell::Shell;
 use crate::error::{Result, suggest};
 use crate::record::{CommandLine, Digest, Objection, PlanHost};
 
-/// Brings the project's environment up to date, as `uv run` would, and prints what defines it.
-const UV_PROBE: &str = "[ ! -f pyproject.toml ] || said=$(uv sync --inexact 2>&1) || { echo \"$said\"; exit 1; }; \
+/// Brings the project's environment up to date, as `uv run` would, and prints what defines it. A command
+/// cannot write bytecode there, so that is compiled now.
+const UV_PROBE: &str = "if [ -f pyproject.toml ] && ! uv sync --inexact --check --locked >/dev/null 2>&1; then \
+     said=$(uv sync --inexact --compile-bytecode 2>&1) || { echo \"$said\"; exit 1; }; fi; \
      cat pyproject.toml uv.lock uv.toml .python-version 2>/dev/null || true";
-
-/// The shell that reads a command.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Shell {
-    #[default]
-    Sh,
-    Bash,
-}
-
-impl Shell {
-    pub(super) fn program(self) -> &'static str {
-        match self {
-            Self::Sh => "/bin/sh",
-            Self::Bash => "/usr/bin/env",
-        }
-    }
-
-    pub(super) fn flags(self) -> &'static [&'static str] {
-        match self {
-            Self::Sh => &["-e"],
-            Self::Bash => &["bash", "-e", "-o", "pipefail"],
-        }
-    }
-}
 
 /// The variables that a command receives beyond the default ones.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -65,7 +43,7 @@ impl Environment {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Setup {
-    /// The shell. Both stop at the first command that fails; `bash` also when one fails inside a pipeline.
+    /// The shell. It stops at the first command that fails.
     pub shell: Shell,
     /// Variables to pass on, as a list of names, or to set, as a map. A change of value reruns the stage.
     pub env: Environment,
@@ -158,6 +136,11 @@ impl Job {
     pub fn mentions(&self, program: &str) -> bool {
         let words = self.run.text.split(|c: char| c.is_whitespace() || ";&|()`".contains(c));
         words.filter_map(|word| word.rsplit('/').next()).any(|word| word == program)
+    }
+
+    /// Whether a failure anywhere in a pipeline counts. `head` ends what feeds it by design.
+    pub(super) fn wants_pipefail(&self) -> bool {
+        self.run.text.replace("||", "").contains('|') && !self.mentions("head")
     }
 
     /// The variables that come from the caller's environment.

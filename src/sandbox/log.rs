@@ -1,6 +1,7 @@
 //! What a command printed, kept to a bounded size and free of secrets.
 
 use std::collections::VecDeque;
+use std::path::Path;
 
 /// How much of the start, and of the end, of a long log is kept.
 const KEPT: usize = 1 << 20;
@@ -25,8 +26,8 @@ impl Log {
         self.left_out += excess;
     }
 
-    /// Ends the log, and puts each variable's name in place of its value.
-    pub fn hide(&mut self, mut values: Vec<(&str, String)>) {
+    /// Ends the log. Paths in `folder` become the project's, and each variable's name stands for its value.
+    pub fn finish(&mut self, folder: &Path, mut values: Vec<(&str, String)>) {
         let mut bytes = std::mem::take(&mut self.start);
         if self.left_out > 0 {
             // A cut may fall inside a value, whose halves would not be recognised.
@@ -36,7 +37,7 @@ impl Log {
             bytes.extend(format!("\n[{} bytes left out]\n", self.left_out + 2 * margin).bytes());
         }
         bytes.extend(self.end.drain(..));
-        self.text = String::from_utf8_lossy(&bytes).into_owned();
+        self.text = String::from_utf8_lossy(&bytes).replace(&format!("{}/", folder.display()), "");
         values.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
         for (name, value) in values {
             self.text = self.text.replace(&value, &format!("${{{name}}}"));

@@ -11,6 +11,7 @@ mod log;
 mod process;
 mod scratch;
 mod script;
+mod shell;
 mod toolchain;
 mod watchdog;
 
@@ -19,12 +20,11 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use confine::{Access, Grant, Rules};
-pub use job::{Environment, Job, Setup, Shell, check_placeholders};
+pub use job::{Environment, Job, Setup, check_placeholders};
 use layout::Layout;
 pub use layout::extension;
 use log::Log;
@@ -123,8 +123,7 @@ impl<'a> Sandbox<'a> {
     /// Runs the job to its end, and gives the node its log and a note on the isolation.
     pub fn run(&mut self, job: &Job, node: &mut Context) -> Result<()> {
         let script = script::render(&job.run, &self.paths)?;
-        let mut command = Command::new(job.shell.program());
-        command.args(job.shell.flags());
+        let mut command = job.shell.command(job.wants_pipefail());
         if script.len() > LONGEST_ARGUMENT {
             let path = self.layout.claim(".script");
             fs::write(self.layout.prepare(&path)?, script).at(&path)?;
@@ -147,7 +146,7 @@ impl<'a> Sandbox<'a> {
         let started = Instant::now();
         let ending = process::run(command, rules, timeout, &|| self.host.stopping(), &mut self.log)?;
         self.layout.scratch.is_reusable = started.elapsed() < QUICK;
-        self.log.hide(job.hidden_values());
+        self.log.finish(self.layout.folder(), job.hidden_values());
 
         if !self.log.is_empty() {
             node.result.log = Some(self.host.blobs().put(self.log.text().as_bytes())?);
@@ -190,7 +189,7 @@ impl<'a> Sandbox<'a> {
                 let cause = format!("the command was stopped after its timeout of {} s", limit.as_secs_f64());
                 return Err(self.failure(cause, "raise the stage's `timeout`, or remove it"));
             }
-            // The shell hides a failure in a pipeline or a substitution, but the complaint is still printed.
+            // The shell hides a failure in a substitution, but the complaint is still printed.
             Ending::Exited(status) if status.success() => match scene.undeclared_read() {
                 Some(remedy) => return Err(self.failure("the command was refused a file", remedy)),
                 None => return Ok(()),
@@ -200,7 +199,12 @@ impl<'a> Sandbox<'a> {
                 (_, signal) => format!("the command was killed by signal {}", signal.unwrap_or_default()),
             },
         };
-        Err(self.failure(cause, scene.remedy()))
+        let general = if job.wants_pipefail() && self.log.is_empty() {
+            "any part of a pipeline can fail it, even a `grep` that finds nothing; `set +o pipefail` lets only the last"
+        } else {
+            "mend the command and build again; what has finished is kept"
+        };
+        Err(self.failure(cause, scene.remedy().as_deref().unwrap_or(general)))
     }
 
     /// An error that ends with the last of what the command printed.

@@ -39,7 +39,6 @@ const INSTALLED_AT_HOME: &[&str] = &[
     ".local/share/mamba",
     ".local/share/fonts",
     ".config/uv",
-    ".config/matplotlib",
     ".config/git",
     ".gitconfig",
     ".conda",
@@ -55,7 +54,7 @@ const INSTALLED_AT_HOME: &[&str] = &[
 
 /// Caches that tools keep up to date in the home folder.
 const CACHES_AT_HOME: &[&str] =
-    &[".cache/uv", ".cache/mamba", ".cache/matplotlib", ".cache/fontconfig", ".julia"];
+    &[".cache/uv", ".cache/mamba", ".cache/fontconfig", ".julia"];
 
 /// A project's own packages, and the files that choose the versions of its tools.
 const INSTALLED_IN_PROJECT: &[&str] = &[".venv", "renv/library", ".python-version", ".tool-versions"];
@@ -167,6 +166,18 @@ impl Toolchain {
             self.variables.insert("UV_CACHE_DIR".into(), cache);
         }
         let Some(home) = self.home.clone() else { return };
+        // A folder of its own keeps the font cache, and keeps personal styles out of figures.
+        let matplotlib = home.join(".cache/rtml-make/matplotlib");
+        if fs::create_dir_all(&matplotlib).is_ok() {
+            self.allow(&matplotlib, Access::Write);
+            self.variables.insert("MPLCONFIGDIR".into(), matplotlib.into());
+        }
+        // These cannot run without their cache, and a command could not make it.
+        for (program, cache) in [("uv", "uv"), ("mamba", "mamba"), ("micromamba", "mamba")] {
+            if self.listed_in("PATH").iter().any(|folder| folder.join(program).exists()) {
+                let _ = fs::create_dir_all(home.join(".cache").join(cache));
+            }
+        }
         for (paths, access) in [(INSTALLED_AT_HOME, Access::Read), (CACHES_AT_HOME, Access::Write)] {
             for path in paths {
                 self.allow(&home.join(path), access);

@@ -67,6 +67,14 @@ fn a_failure_shows_the_end_of_the_log_and_stops_the_script() {
 }
 
 #[test]
+fn a_failure_inside_a_pipeline_is_not_stored_as_a_result() {
+    fails(&stage("(echo half; exit 3) | sort > {{ out.text }}", ""), &["status 3", "set +o pipefail"]);
+    for script in ["set +o pipefail; false | sort", "yes | head -n 1", "false || true"] {
+        stage(&format!("{script} > {{{{ out.text }}}}"), "").build(&[]);
+    }
+}
+
+#[test]
 fn a_long_log_keeps_its_start_and_end() {
     let project =
         stage("echo opening$((1))\nyes | head -c 9000000\necho closing$((2))\n: > {{ out.text }}", "");
