@@ -3,7 +3,7 @@
 //! A node will run if it has a key and the cache lacks it; the reason is how it differs from its namesake
 //! in the latest run that had one. A stage that waits for such a node only may run: equal bytes stop there.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -12,7 +12,8 @@ use super::distributed::Connection;
 use super::{Project, fetch, output};
 use crate::engine::{self, Options};
 use crate::error::{Error, Result, counted};
-use crate::record::{Digest, Edge, Graph, Json, Node, Outcome, Stage};
+use crate::record::{Graph, Node, Outcome, Stage};
+use crate::trace::changes::{self, Index};
 
 const EXAMPLES: &str = "Examples:
   rtml-make status
@@ -49,20 +50,6 @@ struct Entry<'a> {
     /// The nodes that will run.
     nodes: Vec<&'a str>,
     reasons: Vec<String>,
-}
-
-/// A graph, by name.
-struct Index<'a> {
-    stages: HashMap<&'a str, &'a Stage>,
-    nodes: HashMap<&'a str, &'a Node>,
-    graph: &'a Graph,
-}
-
-impl<'a> Index<'a> {
-    fn new(graph: &'a Graph) -> Self {
-        let stages = graph.stages.iter().map(|stage| (stage.name.as_str(), stage)).collect();
-        Self { stages, nodes: graph.nodes.iter().map(|node| (node.name.as_str(), node)).collect(), graph }
-    }
 }
 
 pub fn run(args: &Args, project: &Project) -> Result<()> {
@@ -125,10 +112,7 @@ fn entry<'a>(stage: &'a Stage, pending: &[&'a Node], now: &Index, earlier: &[Ind
     match earlier.iter().find_map(|then| Some((then, *then.stages.get(name).filter(|was| was.finished)?))) {
         None => reasons.push("it has not been built".to_owned()),
         Some((then, was)) => {
-            let values = |stage: &Stage| {
-                stage.settings.iter().map(|(name, setting)| (name, setting.value.clone())).collect::<Json>()
-            };
-            let settings = setting_changes(Stage::declared_name(name), &values(was), &values(stage));
+            let settings = changes::of_settings(Stage::declared_name(name), &was.settings, &stage.settings);
             let is_explained = !settings.is_empty();
             reasons.extend(settings);
             reasons.extend(pending.iter().flat_map(|node| node_changes(node, now, then, is_explained)));
@@ -150,73 +134,7 @@ fn node_changes(node: &Node, now: &Index, then: &Index, is_explained: bool) -> V
     if was.key == node.key {
         return vec!["its result is no longer in the cache".to_owned()];
     }
-    let mut changes =
-        Vec::from_iter((was.code != node.code).then(|| "this release changed its rule".to_owned()));
-    if !is_explained {
-        changes.extend(setting_changes(Stage::declared_name(&node.stage), &was.settings, &node.settings));
-    }
-    for port in was.inputs.keys().merge(node.inputs.keys()).dedup() {
-        match (was.inputs.get(port), node.inputs.get(port)) {
-            (Some(old), Some(new)) => {
-                let (before, after) = (sources(&old.from, then.graph), sources(&new.from, now.graph));
-                let count = changes.len();
-                changes.extend(before.keys().merge(after.keys()).dedup().filter_map(|path| {
-                    match (before.get(path), after.get(path)) {
-                        (old, new) if old == new => None,
-                        (None, _) => Some(format!("{path} is new")),
-                        (_, None) => Some(format!("{path} is no longer read")),
-                        _ => Some(format!("{path} changed")),
-                    }
-                }));
-                if old.digest != new.digest && changes.len() == count {
-                    changes.push(format!("input `{port}` changed"));
-                }
-            }
-            (None, _) => changes.push(format!("input `{port}` is new")),
-            (_, None) => changes.push(format!("input `{port}` is gone")),
-        }
-    }
-    if changes.is_empty() && !is_explained {
-        // Of all that a key holds, only these are not in a node's record.
-        changes.push("an input file's name or its right to run changed".to_owned());
-    }
-    changes
-}
-
-fn sources<'a>(edges: &'a [Edge], graph: &Graph) -> BTreeMap<&'a String, Option<Digest>> {
-    let of = |edge: &'a Edge| match edge {
-        Edge::Sources(paths) => {
-            paths.iter().map(|path| (path, graph.source(path).map(|source| source.digest))).collect()
-        }
-        Edge::Member(_, inner) => sources(inner, graph),
-        Edge::Node { .. } => BTreeMap::new(),
-    };
-    edges.iter().flat_map(of).collect()
-}
-
-/// A line for each value that differs, at any depth, with the old and the new.
-fn setting_changes(address: &str, old: &Json, new: &Json) -> Vec<String> {
-    if old == new {
-        return Vec::new();
-    }
-    if [old, new].iter().all(|value| value.is_object() || value.is_null()) {
-        let names =
-            [old, new].into_iter().filter_map(Json::as_object).flat_map(|object| object.keys()).unique();
-        return names
-            .flat_map(|name| setting_changes(&format!("{address}.{name}"), &old[name], &new[name]))
-            .collect();
-    }
-    let shown = |value: &Json| if value.is_null() { "unset".to_owned() } else { value.to_string() };
-    let change = |name: &str| format!("{name}: {} -> {}", shown(old), shown(new));
-    Vec::from_iter(match address.splitn(3, '.').collect::<Vec<_>>()[1..] {
-        ["variables", name] => Some(format!("the environment variable {name} changed")),
-        ["probe", command] => Some(change(&format!("the probe `{command}`"))),
-        [_, "text"] => Some(change(address.trim_end_matches(".text"))),
-        // A rule's own settings are among the stage's already.
-        [_, value] if value.starts_with("values.with.") => None,
-        [_, value] => Some(change(value.strip_prefix("values.").unwrap_or(address))),
-        _ => Some(change(address)),
-    })
+    changes::of_node(was, then.graph, node, now.graph, is_explained).iter().map(ToString::to_string).collect()
 }
 
 fn text(entries: &[Entry]) -> String {

@@ -46,13 +46,10 @@ impl Scene<'_> {
     pub fn remedy(&self) -> Option<String> {
         let any_line = self.log.lines().rev().take(SEARCHED).flat_map(candidates);
         let advice = self.refusals().flat_map(candidates).find_map(|path| self.declare(path));
-        advice
-            .or_else(|| self.missing_module())
-            .or_else(|| self.refused_write())
-            .or_else(|| {
-                let mut named = any_line.chain(candidates(self.command));
-                named.find_map(|path| self.declare(path).filter(|_| self.root.join(path).is_file()))
-            })
+        advice.or_else(|| self.missing_module()).or_else(|| self.refused_write()).or_else(|| {
+            let mut named = any_line.chain(candidates(self.command));
+            named.find_map(|path| self.declare(path).filter(|_| self.root.join(path).is_file()))
+        })
     }
 
     fn refusals(&self) -> impl Iterator<Item = &str> {

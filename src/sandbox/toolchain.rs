@@ -53,8 +53,7 @@ const INSTALLED_AT_HOME: &[&str] = &[
 ];
 
 /// Caches that tools keep up to date in the home folder.
-const CACHES_AT_HOME: &[&str] =
-    &[".cache/uv", ".cache/mamba", ".cache/fontconfig", ".julia"];
+const CACHES_AT_HOME: &[&str] = &[".cache/uv", ".cache/mamba", ".cache/fontconfig", ".julia"];
 
 /// A project's own packages, and the files that choose the versions of its tools.
 const INSTALLED_IN_PROJECT: &[&str] = &[".venv", "renv/library", ".python-version", ".tool-versions"];

@@ -99,6 +99,25 @@ fn an_input_edited_while_its_stage_runs_poisons_nothing() {
 }
 
 #[test]
+fn a_linked_input_that_is_edited_and_put_back_while_its_stage_runs_poisons_nothing() {
+    let (first, second) = (Gate::new(), Gate::new());
+    let read = "head -c 3 {{ in.a }} > {{ out.text }}; touch was-read";
+    let project =
+        stage(&format!("{}\n{read}\n{}", first.script(), second.script()), "in: {a: {file: a.txt}}");
+    let write = |start: &str| project.write("a.txt", start.to_owned() + &" ".repeat(5 << 20));
+    write("old");
+    let build = start_build(&project, &[]);
+    first.reached(&project);
+    write("new");
+    first.open();
+    wait_until("it was read", || project.files("cache").iter().any(|path| path.ends_with("was-read")));
+    write("old");
+    second.open();
+    finish(build).ok();
+    assert_eq!(project.show("s.text"), "old");
+}
+
+#[test]
 fn an_output_edited_by_hand_is_set_aside_and_not_fed_downstream() {
     let project = chain();
     let artifact = project.root().join(project.run(&["show", "upper.text", "--path"]).ok().stdout.trim());

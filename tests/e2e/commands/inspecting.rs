@@ -74,6 +74,20 @@ fn the_page_of_rules_is_current() {
 }
 
 #[test]
+fn the_manuals_pipeline_builds_and_its_rule_loads() {
+    let page = std::fs::read_to_string(checkout("docs/own-stages.md")).unwrap();
+    let blocks: Vec<&str> =
+        page.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
+    let project = Project::new(blocks[0]);
+    project.write("data/raw.txt", "b\na\n");
+    project.build(&[]);
+    assert_eq!(project.show("labelled.text"), "first try\na\nb\n");
+    stage("true", blocks[1]).run(&["graph"]).ok();
+    project.write("rules/trend.yaml", blocks[2]);
+    project.run(&["rules", "trend"]).ok().says(&["degree: a whole number, default `1`", "fit: metrics"]);
+}
+
+#[test]
 fn a_rule_is_described_by_name() {
     let project = Project::empty();
     project.run(&["rules", "forecast"]).ok().says(&["features: table", "learning_rates", "predictions"]);
