@@ -104,7 +104,7 @@ fn without_prices_it_is_blocked_and_the_report_prints_no_return() {
         assert!(report.contains(phrase), "{phrase} is not in:\n{report}");
     }
     let numbers = project.table("report.numbers");
-    assert!(!report.contains("Sharpe ratio of"));
+    assert!(!report.contains("spread averaged"));
     let of_returns = ["evaluate", "portfolios", "ablations", "noise", "decay", "costs", "subperiods"];
     let printed = numbers
         .texts("address")
