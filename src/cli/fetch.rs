@@ -22,16 +22,12 @@ const EXAMPLES: &str = "Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Download these sources again, and move their pins [default: every source]
-    #[arg(long, value_name = "SOURCE", num_args = 0.., conflicts_with = "offline")]
+    #[arg(long, value_name = "SOURCE", num_args = 0..)]
     update: Option<Vec<Source>>,
-    /// Make no request: check the files against their pins, and name what is missing
-    #[arg(long)]
-    offline: bool,
 }
 
 pub fn run(args: &Args, project: &Project) -> Result<()> {
-    let mut settings: Settings = project.load(&[])?.section(SECTION)?;
-    settings.offline |= args.offline;
+    let settings: Settings = project.load(&[])?.section(SECTION)?;
     let update = match args.update.as_deref() {
         Some([]) => &settings.sources,
         named => named.unwrap_or_default(),

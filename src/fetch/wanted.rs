@@ -104,7 +104,12 @@ fn companies(folder: &mut Folder) -> Result<Option<Vec<Company>>> {
         folder.set_aside_if_edited(&path)?;
         write_whole(&root.join(&path), &list)?;
         let held = Some(Held { digest, content: digest, vintage: counted(companies.len(), "CIK") });
-        let (from, fetched) = (from.clone(), Timestamp::now());
+        let same = folder
+            .lock
+            .pins
+            .get(&path)
+            .filter(|pin| pin.held.as_ref().is_some_and(|held| held.digest == digest));
+        let (from, fetched) = (from.clone(), same.map_or_else(Timestamp::now, |pin| pin.fetched));
         folder.lock.pin(Pin {
             path,
             source: Source::Filings,

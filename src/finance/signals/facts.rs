@@ -4,11 +4,11 @@ use jiff::civil::Date;
 
 use super::evidence::{Evidence, Figure, Filing};
 
-/// An XBRL concept in one unit: taxonomy, tag, unit.
-pub type Concept = (&'static str, &'static str, &'static str);
+/// An XBRL concept: its taxonomy, tag and unit, and how the name of each form that may report it starts.
+pub type Concept = (&'static str, &'static str, &'static str, &'static str);
 
 const fn dollars(tag: &'static str) -> Concept {
-    ("us-gaap", tag, "USD")
+    ("us-gaap", tag, "USD", "10-K")
 }
 
 pub const ASSETS: Concept = dollars("Assets");
@@ -32,11 +32,12 @@ pub const BOOK_EQUITY: [Concept; 2] = [
     dollars("StockholdersEquity"),
     dollars("StockholdersEquityIncludingPortionAttributableToNoncontrollingInterest"),
 ];
-pub const COVER_SHARES: Concept = ("dei", "EntityCommonStockSharesOutstanding", "shares");
-pub const WEIGHTED_SHARES: Concept = ("us-gaap", "WeightedAverageNumberOfSharesOutstandingBasic", "shares");
+pub const COVER_SHARES: Concept = ("dei", "EntityCommonStockSharesOutstanding", "shares", "");
+pub const WEIGHTED_SHARES: Concept =
+    ("us-gaap", "WeightedAverageNumberOfSharesOutstandingBasic", "shares", "");
 /// The three counts of shares, in order of trust.
 pub const SHARES: [Concept; 3] =
-    [COVER_SHARES, ("us-gaap", "CommonStockSharesOutstanding", "shares"), WEIGHTED_SHARES];
+    [COVER_SHARES, ("us-gaap", "CommonStockSharesOutstanding", "shares", ""), WEIGHTED_SHARES];
 
 /// Every concept that a signal may use.
 pub fn concepts() -> Vec<Concept> {
@@ -65,7 +66,7 @@ impl<'a> Fact<'a> {
     }
 
     /// The fact as a figure that plays `role`.
-    pub fn cited(&self, role: &'static str, (_, tag, _): Concept) -> Figure<'a> {
+    pub fn cited(&self, role: &'static str, (_, tag, ..): Concept) -> Figure<'a> {
         let Self { start, end, value, filing } = *self;
         Evidence { role, tag, value, start, end, filing: Some(filing) }.into()
     }

@@ -78,7 +78,8 @@ impl Rule for SecAccounts {
         };
         signal_tables::put(node, &SIGNALS, &Companies { ids: &Column::Int(ciks), source: &source }, &rows)?;
 
-        let priced = [Use::same_year("june"), Use::all("splits").years(Years::SameAndBack(2))];
+        // Any earlier split may enter the check of a count against the company's usual one.
+        let priced = [Use::same_year("june"), Use::all("splits").years(Years::SameAndBack(50))];
         let priced = priced.map(|used| used.only_for(&["bm", "me"]));
         node.uses(
             "signals",
@@ -142,18 +143,17 @@ fn read_company(
     let filed = companyfacts::read(file.shown(), &bytes, cik, &concepts)?;
     let vintage = filed.vintage();
     let mut facts = Facts::default();
-    for (concept, reported) in filed.concepts {
-        let fact = |Reported { start, end, val, accn, form, filed }| Fact {
-            start,
-            end,
-            value: val,
-            filing: Filing { filed, accn, form },
-        };
-        facts.add(concepts[concept], reported.into_iter().map(fact));
+    for (concept, reported) in &filed.concepts {
+        facts.add(concepts[*concept], reported.iter().map(as_fact));
     }
     let year = |&(year, price, day): &(i32, f64, Date)| {
         let price = (!price.is_nan()).then(|| Evidence::quoted("price", "close", price, day).into());
         FirmYear::new(company, year, &signals(&facts, &market.splits, price, formation_day(year)))
     };
     Ok(Company { years: market.junes.iter().map(year).collect(), vintage, simulated: filed.simulated })
+}
+
+fn as_fact<'a>(reported: &'a Reported) -> Fact<'a> {
+    let &Reported { start, end, val, accn, ref form, filed } = reported;
+    Fact { start, end, value: val, filing: Filing { filed, accn, form } }
 }

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::finance::calendar::holding_year;
 use crate::record::{Context, Data, Planner, Port, Rule, Signature, Status, Step, Wire};
 use crate::sources::public::{french, global_q};
@@ -57,7 +57,7 @@ impl Rule for Factors {
         let port = node.step();
         let file = node.file(port)?;
         let read = if port == "q" { global_q::read } else { french::read };
-        let published = read(file.shown(), &node.blobs().read(file)?)?;
+        let published = read(file.shown(), &node.blobs().read(file)?).map_err(without_settings)?;
         for (_, _, factors) in FILES.iter().filter(|(listed, ..)| *listed == port) {
             node.put_table(port, &published.table(file.shown(), factors)?)?;
         }
@@ -74,5 +74,15 @@ impl Rule for Factors {
             node.mark_simulated();
         }
         Ok(())
+    }
+}
+
+/// The reader of tables advises settings for users' own layouts, which a publisher's file has no need of.
+fn without_settings(error: Error) -> Error {
+    match error {
+        Error::Input { place, cause, remedy } if remedy.contains("setting") => {
+            Error::input(place, cause, "correct it, or download the file again")
+        }
+        other => other,
     }
 }

@@ -1,7 +1,5 @@
 //! The two tables that a rule of signals gives: the signals, and the facts behind each.
 
-use std::collections::HashMap;
-
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -98,11 +96,18 @@ pub fn put(
 fn facts(signals: &[Definition], companies: &Companies, rows: &[FirmYear]) -> Table {
     let facts: Vec<(&FirmYear, &FactRow)> =
         rows.iter().flat_map(|row| row.facts.iter().map(move |fact| (row, fact))).collect();
-    let mut words = HashMap::<&str, Text>::new();
-    let mut repeated = |word: &dyn Fn(&FactRow) -> &'static str| {
-        let shared =
-            |(_, fact): &(_, &FactRow)| words.entry(word(fact)).or_insert_with(|| word(fact).into()).clone();
-        facts.iter().map(shared).collect::<Vec<_>>()
+    // The words are a few dozen constants, which are quickest told apart by where they lie.
+    let repeated = |word: &dyn Fn(&FactRow) -> &'static str| {
+        let mut seen = Vec::<(&str, Text)>::new();
+        column(&facts, |(_, fact)| {
+            let word = word(fact);
+            let place =
+                seen.iter().position(|(earlier, _)| std::ptr::eq(*earlier, word)).unwrap_or_else(|| {
+                    seen.push((word, word.into()));
+                    seen.len() - 1
+                });
+            seen[place].1.clone()
+        })
     };
     let none = Text::from("");
     keyed(companies.ids, facts.iter().map(|(row, _)| (row.company, row.year)))

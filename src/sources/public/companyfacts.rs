@@ -1,13 +1,13 @@
 //! The SEC's companyfacts files: every XBRL fact that one company has filed.
 
-use std::fmt;
+use std::borrow::Cow;
 
 use jiff::civil::Date;
-use serde::Deserialize;
-use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::json;
+use super::json::{self, Cursor};
 use super::packed::{repack, unpack};
 use super::sec::Cik;
 use crate::error::{Error, Result};
@@ -17,24 +17,36 @@ const WHAT: &str = "an SEC companyfacts file";
 /// One reported figure. `fy`, `fp` and `frame` are left out: they describe a filing, not the figure.
 #[derive(Debug, Deserialize)]
 pub struct Reported<'a> {
+    #[serde(default, deserialize_with = "optional_day")]
     pub start: Option<Date>,
+    #[serde(deserialize_with = "day")]
     pub end: Date,
     pub val: f64,
     pub accn: &'a str,
-    pub form: &'a str,
+    #[serde(borrow)]
+    pub form: Cow<'a, str>,
+    #[serde(deserialize_with = "day")]
     pub filed: Date,
+}
+
+fn optional_day<'a, D: Deserializer<'a>>(reader: D) -> Result<Option<Date>, D::Error> {
+    let day = |text| json::day(text).ok_or_else(|| D::Error::custom(format!("`{text}` is not a date")));
+    Option::<&str>::deserialize(reader)?.map(day).transpose()
+}
+
+fn day<'a, D: Deserializer<'a>>(reader: D) -> Result<Date, D::Error> {
+    optional_day(reader)?.ok_or_else(|| D::Error::custom("a date is null"))
 }
 
 /// What was asked for of one file.
 #[derive(Debug)]
-pub struct CompanyFacts<T> {
-    cik: Option<i64>,
+pub struct CompanyFacts<'a> {
     pub simulated: bool,
     /// The facts of each wanted concept that the file has, behind the concept's place in the request.
-    pub concepts: Vec<(usize, Vec<T>)>,
+    pub concepts: Vec<(usize, Vec<Reported<'a>>)>,
 }
 
-impl CompanyFacts<Reported<'_>> {
+impl CompanyFacts<'_> {
     /// The latest filing among the facts that were read.
     pub fn vintage(&self) -> String {
         let last = self.concepts.iter().flat_map(|(_, facts)| facts).map(|fact| fact.filed).max();
@@ -54,115 +66,80 @@ pub fn cik_of_file(path: &str) -> Option<i64> {
     number.parse().ok().filter(|_| matches!(extension, "json" | "json.gz" | "json.zip"))
 }
 
-/// Reads from a company's unpacked file the concepts that are `wanted`, each as (taxonomy, tag, unit). The rest is
-/// checked but never built.
+/// Reads from a company's unpacked file the concepts that are `wanted`, each as (taxonomy, tag, unit, form).
+/// Facts whose form does not have that text in its name may be left out. The rest is never parsed.
 pub fn read<'a>(
     shown: &str,
     bytes: &'a [u8],
     cik: i64,
-    wanted: &[(&str, &str, &str)],
-) -> Result<CompanyFacts<Reported<'a>>> {
-    let found = walk(shown, bytes, &|path| {
-        wanted.iter().position(|&(taxonomy, tag, unit)| [taxonomy, tag, unit].starts_with(path))
+    wanted: &[(&str, &str, &str, &str)],
+) -> Result<CompanyFacts<'a>> {
+    let mut concepts = Vec::new();
+    let header = walk(shown, bytes, &mut |facts, path| {
+        let Some(concept) = wanted.iter().position(|&(taxonomy, tag, unit, _)| [taxonomy, tag, unit] == path)
+        else {
+            return facts.skip();
+        };
+        facts.objects_with(wanted[concept].3).map(|facts| concepts.push((concept, facts)))
     })?;
-    match found.cik.filter(|&other| other != cik) {
-        Some(other) => Err(Error::input(
+    if let Some(other) = header.cik.filter(|&other| other != cik) {
+        return Err(Error::input(
             shown,
             format!("it holds the facts of CIK {other}, not {cik}"),
             "download it again",
-        )),
-        None => Ok(found),
+        ));
     }
+    Ok(CompanyFacts { simulated: header.simulated, concepts })
 }
 
-/// The same file with only the facts that were filed by `day`.
-pub fn cut(shown: &str, bytes: &[u8], day: Date) -> Result<Vec<u8>> {
+/// The same file with only the facts that were filed by `last`.
+pub fn cut(shown: &str, bytes: &[u8], last: Date) -> Result<Vec<u8>> {
     #[derive(Deserialize)]
     struct Filed {
+        #[serde(deserialize_with = "day")]
         filed: Date,
     }
-    let json = unpack(shown, bytes)?;
-    let all = walk::<&RawValue>(shown, &json, &|_| Some(0))?;
-    let arrays: Vec<_> = all.concepts.into_iter().map(|(_, facts)| facts).collect();
-    let known = |fact: &str| Ok(json::parse::<Filed>(shown, fact.as_bytes(), WHAT)?.filed <= day);
+    let (json, mut arrays) = (unpack(shown, bytes)?, Vec::<Vec<&RawValue>>::new());
+    walk(shown, &json, &mut |facts, _| facts.value().map(|facts| arrays.push(facts)))?;
+    let known = |fact: &str| Ok(json::parse::<Filed>(shown, fact.as_bytes(), WHAT)?.filed <= last);
     repack(shown, bytes, json::retain(&json, &arrays, &known)?)
 }
 
-/// Given the start of a (taxonomy, tag, unit), the number of a wanted concept that starts so.
-type Wanted<'w> = &'w dyn Fn(&[&str]) -> Option<usize>;
+#[derive(Default)]
+struct Header {
+    cik: Option<i64>,
+    simulated: bool,
+    has_facts: bool,
+}
 
-fn walk<'a, T: Deserialize<'a>>(shown: &str, bytes: &'a [u8], wanted: Wanted) -> Result<CompanyFacts<T>> {
-    let found = CompanyFacts { cik: None, simulated: false, concepts: Vec::new() };
-    let mut walk = Walk { wanted, path: Vec::new(), has_facts: false, found };
-    let mut reader = serde_json::Deserializer::from_slice(json::body(bytes));
-    let walked = Object(Level::File, &mut walk).deserialize(&mut reader).and_then(|()| reader.end());
+/// Reads or skips the array of facts of a taxonomy, tag and unit.
+type Visit<'v, 'a> = &'v mut dyn FnMut(&mut Cursor<'a>, [&str; 3]) -> serde_json::Result<()>;
+
+fn walk<'a>(shown: &str, bytes: &'a [u8], visit: Visit<'_, 'a>) -> Result<Header> {
+    let mut header = Header::default();
+    let walked = Cursor::over(json::body(bytes), &mut |file| {
+        file.entries(&mut |value, key| match key {
+            "cik" => value.value().map(|Cik(cik)| header.cik = Some(cik)),
+            "simulated" => value.value().map(|simulated| header.simulated = simulated),
+            "facts" => walk_facts(value, visit).map(|()| header.has_facts = true),
+            _ => value.skip(),
+        })
+    });
     walked.map_err(|error| json::malformed(shown, bytes, WHAT, &error))?;
-    if !walk.has_facts {
+    if !header.has_facts {
         let remedy = "download it again, or remove it to leave the company out";
         return Err(Error::input(shown, format!("this is not {WHAT}: it has no `facts`"), remedy));
     }
-    Ok(walk.found)
+    Ok(header)
 }
 
-struct Walk<'w, 'a, T> {
-    wanted: Wanted<'w>,
-    path: Vec<&'a str>,
-    has_facts: bool,
-    found: CompanyFacts<T>,
-}
-
-/// What the keys of an object are.
-#[derive(Clone, Copy)]
-enum Level {
-    File,
-    Taxonomies,
-    Tags,
-    Concept,
-    Units,
-}
-
-struct Object<'o, 'w, 'a, T>(Level, &'o mut Walk<'w, 'a, T>);
-
-impl<'a, T: Deserialize<'a>> DeserializeSeed<'a> for Object<'_, '_, 'a, T> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'a>>(self, reader: D) -> Result<(), D::Error> {
-        reader.deserialize_map(self)
-    }
-}
-
-impl<'a, T: Deserialize<'a>> Visitor<'a> for Object<'_, '_, 'a, T> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<(), M::Error> {
-        let Self(level, walk) = self;
-        // Keys are taken as written, since a unit such as `USD\/shares` cannot be borrowed unescaped.
-        while let Some(key) = map.next_key::<&RawValue>()? {
-            match (level, key.get().trim_matches('"')) {
-                (Level::File, "cik") => walk.found.cik = Some(map.next_value::<Cik>()?.0),
-                (Level::File, "simulated") => walk.found.simulated = map.next_value()?,
-                (Level::File, "facts") => {
-                    walk.has_facts = true;
-                    map.next_value_seed(Object(Level::Taxonomies, walk))?;
-                }
-                (Level::Concept, "units") => map.next_value_seed(Object(Level::Units, walk))?,
-                (Level::File | Level::Concept, _) => _ = map.next_value::<IgnoredAny>()?,
-                (_, key) => {
-                    walk.path.push(key);
-                    match (level, (walk.wanted)(&walk.path)) {
-                        (_, None) => _ = map.next_value::<IgnoredAny>()?,
-                        (Level::Taxonomies, _) => map.next_value_seed(Object(Level::Tags, walk))?,
-                        (Level::Tags, _) => map.next_value_seed(Object(Level::Concept, walk))?,
-                        (_, Some(concept)) => walk.found.concepts.push((concept, map.next_value()?)),
-                    }
-                    walk.path.pop();
-                }
-            }
-        }
-        Ok(())
-    }
+fn walk_facts<'a>(facts: &mut Cursor<'a>, visit: Visit<'_, 'a>) -> serde_json::Result<()> {
+    facts.entries(&mut |tags, taxonomy| {
+        tags.entries(&mut |concept, tag| {
+            concept.entries(&mut |value, key| match key {
+                "units" => value.entries(&mut |facts, unit| visit(facts, [taxonomy, tag, unit])),
+                _ => value.skip(),
+            })
+        })
+    })
 }

@@ -1,15 +1,14 @@
 //! Kenneth French's files of monthly factors: free text, the monthly table, and then an annual one.
 
 use std::io::Read;
-use std::ops::Range;
 
 use encoding_rs_io::DecodeReaderBytes;
 use jiff::civil::Date;
 
 use super::monthly::Monthly;
 use super::packed::{repack, unpack};
-use crate::error::{At, Error, Result};
-use crate::sources::tabular::{Dialect, Reading, Row, SIMULATED, Sheet, Source, Wanted};
+use crate::error::{At, Result};
+use crate::sources::tabular::{Dialect, Reading, Row, SIMULATED, Sheet, Source, Wanted, fold};
 
 const MONTH: Wanted = Wanted::new("month", Reading::Month).or(&["", "date", "yyyymm"]);
 const MARKET: Wanted = Wanted::new("mkt", Reading::Float).or(&["Mkt-RF"]);
@@ -25,11 +24,11 @@ const fn factor(name: &'static str) -> Wanted<'static> {
 pub fn read(shown: &str, bytes: &[u8]) -> Result<Monthly> {
     let text = text(shown, bytes)?;
     let lines: Vec<&str> = text.lines().collect();
-    let (sheet, rows) = monthly_table(shown, &lines)?;
+    let (sheet, above) = monthly_table(shown, &lines)?;
     let column = sheet.column(&MONTH)?;
     let mut monthly = Monthly::read(&sheet, &FACTORS, &|row| month(row, column))?;
 
-    let preamble = lines[..rows.start].join(" ");
+    let preamble = lines[..above].join(" ");
     if let Some(release) =
         preamble.split_once(" CRSP database").and_then(|(before, _)| before.rsplit(' ').next())
     {
@@ -43,10 +42,10 @@ pub fn read(shown: &str, bytes: &[u8]) -> Result<Monthly> {
 pub fn cut(shown: &str, bytes: &[u8], day: Date) -> Result<Vec<u8>> {
     let text = text(shown, bytes)?;
     let lines: Vec<&str> = text.lines().collect();
-    let (sheet, rows) = monthly_table(shown, &lines)?;
+    let (sheet, above) = monthly_table(shown, &lines)?;
     let column = sheet.column(&MONTH)?;
     let this_month = i64::from(day.year()) * 100 + i64::from(day.month());
-    let mut kept = lines[..rows.start].to_vec();
+    let mut kept = lines[..above].to_vec();
     sheet.for_each(&mut |row| {
         if month(row, column)? < this_month + i64::from(day == day.last_of_month()) {
             kept.push(lines[row.line as usize - 1]);
@@ -69,25 +68,14 @@ fn month(row: &Row, column: usize) -> Result<i64> {
     row.month(column)?.ok_or_else(|| row.unfilled(column))
 }
 
-/// The file down to the end of its first table, and which of the lines are that table's rows.
-fn monthly_table(shown: &str, lines: &[&str]) -> Result<(Sheet, Range<usize>)> {
-    let says = |line: &str, word: &str| line.to_lowercase().contains(word);
-    let is_row = |line: &str| {
-        line.contains(|c: char| c.is_ascii_digit()) && line.matches(char::is_alphabetic).count() < 4
-    };
-    let start = lines
-        .iter()
-        .position(|line| is_row(line) && line.contains([',', ';', '\t', '|']))
-        .ok_or_else(|| {
-            let empty = lines.iter().all(|line| line.trim().is_empty());
-            Error::input(
-                shown,
-                if empty { "the file is empty" } else { "it has no table of months" },
-                "download it again",
-            )
-        })?;
-    let ends_table = |line: &&str| says(line, "annual") || says(line, "copyright");
-    let end = start + lines[start..].iter().position(ends_table).unwrap_or(lines.len() - start);
+/// The file down to the end of its first table, and how many lines come before that table's rows.
+fn monthly_table(shown: &str, lines: &[&str]) -> Result<(Sheet, usize)> {
+    let names_a_factor = |field: &str| matches!(fold(field).as_str(), "mktrf" | "mkt" | "mom" | "umd");
+    let above = lines.iter().position(|line| line.split([',', ';', '\t', '|']).any(names_a_factor));
+    let above = above.map_or(lines.len(), |header| header + 1);
+    let in_table =
+        |line: &&&str| !["annual", "copyright"].iter().any(|word| line.to_lowercase().contains(word));
+    let end = above + lines[above..].iter().take_while(in_table).count();
     let source = Source::bytes(shown, lines[..end].join("\n").into_bytes());
-    Ok((Sheet::open_any(source, &Dialect::default(), &[&[MONTH, MARKET], &[MONTH, MOMENTUM]])?, start..end))
+    Ok((Sheet::open_any(source, &Dialect::default(), &[&[MONTH, MARKET], &[MONTH, MOMENTUM]])?, above))
 }

@@ -66,6 +66,13 @@ impl Monthly {
         let places = factors.iter().map(place).collect::<Result<Vec<usize>>>()?;
         let (months, rows): (Vec<i64>, Vec<&Vec<f64>>) =
             self.months.iter().filter(|(_, row)| places.iter().all(|&place| !row[place].is_nan())).unzip();
+        if months.is_empty() {
+            return Err(Error::input(
+                shown,
+                format!("no month has all of {}", factors.join(", ")),
+                "download it again",
+            ));
+        }
         let column = |place: usize| rows.iter().map(|row| row[place]).collect::<Vec<_>>();
         let table = Table::new().with("month", months);
         Ok(factors.iter().zip(&places).fold(table, |table, (name, &place)| table.with(*name, column(place))))

@@ -38,7 +38,7 @@ struct Day<'a> {
 impl Day<'_> {
     /// The time after the date is always midnight, in a zone that means nothing.
     fn day(&self, shown: &str) -> Result<Date> {
-        let day = self.date.get(..10).and_then(|day| day.parse().ok());
+        let day = self.date.get(..10).and_then(json::day);
         day.ok_or_else(|| {
             Error::input(shown, format!("`{:.30}` is not a date", self.date), "download it again")
         })

@@ -29,6 +29,9 @@ const CLEAR_SPLIT: f64 = 1.2;
 pub fn restore(bars: &mut [Bar], basis: Basis) -> Result<bool, &'static str> {
     match basis {
         Basis::Traded if closes_hide_splits(bars) => restore(bars, Basis::SplitAdjusted { current: false }),
+        Basis::Traded if bars.iter().all(|bar| bar.split.is_nan()) => {
+            restore(bars, Basis::TradedWithoutSplits)
+        }
         Basis::Traded => Ok(false),
         Basis::TradedWithoutSplits => {
             infer_splits(bars);
