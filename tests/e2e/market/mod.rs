@@ -1,1 +1,12 @@
-//! Tests of market.
+//! Track B's data: its readers, its signals, the simulated market and the downloads.
+
+mod accounts;
+mod cutting;
+mod damaged;
+mod downloads;
+mod factors;
+mod fixture;
+mod large_downloads;
+mod prices;
+mod publishers;
+mod simulated;
