@@ -39,16 +39,20 @@ pub fn run(node: &mut Context) -> Result<()> {
 
 /// How a signal gives the target away, if it does. `pairs` are (signal, target) in rising order of target.
 fn likeness(pairs: impl Iterator<Item = (f64, f64)> + Clone) -> Option<&'static str> {
-    let mut rises = pairs.clone().zip(pairs.clone().skip(1)).filter(|(low, high)| high.1 - low.1 > TOLERANCE);
-    let has_distinct = |count: usize| rises.clone().nth(count - 2).is_some();
+    let neighbours = || pairs.clone().zip(pairs.clone().skip(1));
+    let rises = || neighbours().filter(|(low, high)| high.1 - low.1 > TOLERANCE);
+    let has_distinct = |count: usize| rises().nth(count - 2).is_some();
+    let ranks_alike = |sign: f64| {
+        rises().all(|(low, high)| sign * high.0 > sign * low.0)
+            && neighbours().all(|(low, high)| low.1 != high.1 || low.0 == high.0)
+            && has_distinct(LEAST_ORDERED)
+    };
     if pairs.clone().all(|(value, target)| (value - target).abs() <= TOLERANCE) && has_distinct(LEAST_EQUAL) {
         Some("equals the target")
-    } else if !has_distinct(LEAST_ORDERED) {
-        None
-    } else if rises.clone().all(|(low, high)| high.0 > low.0) {
+    } else if ranks_alike(1.0) {
         Some("has the same ranks as the target")
     } else {
-        rises.all(|(low, high)| high.0 < low.0).then_some("has the target's ranks in reverse")
+        ranks_alike(-1.0).then_some("has the target's ranks in reverse")
     }
 }
 

@@ -49,6 +49,10 @@ fn a_likeness_that_chance_explains_is_no_leak() {
     let mut flat = leaking(|_| 0.0);
     flat.iter_mut().filter(|row| row.year == 2002).for_each(|row| row.target = 0.0);
     build(&study(&flat), &[]);
+    // The signal rises wherever the target does, but falls back among rows with equal targets.
+    let mut stepped = leaking(|row| if row.id % 4 == 0 { 1.0 } else { 0.0 });
+    stepped.iter_mut().filter(|row| row.year == 2002).for_each(|row| row.target = (row.id / 4) as f64);
+    build(&study(&stepped), &[]);
 }
 
 #[test]
