@@ -1,22 +1,31 @@
 //! The two guards against look-ahead: no signal is the target in disguise, and no model has seen its test year.
 
+use serde::{Deserialize, Serialize};
+
 use super::sample::{Sample, signal_names};
 use crate::error::{Error, Result};
 use crate::models::features::Features;
-use crate::record::Context;
+use crate::record::{Context, Data, Status};
 
 const TOLERANCE: f64 = 1e-12;
 /// With fewer distinct targets than these, a signal may equal them, or share their order, by chance.
 const LEAST_EQUAL: usize = 3;
 const LEAST_ORDERED: usize = 12;
 
+#[derive(Serialize, Deserialize)]
+pub struct GuardSettings {
+    /// Whether a missing feature skips this window, and with it all the later ones.
+    pub skip_if_missing: bool,
+}
+
 /// Compares each signal with the target, a year at a time, before and after ranking.
 pub fn run(node: &mut Context) -> Result<()> {
+    let GuardSettings { skip_if_missing } = node.settings()?;
     let targets = node.input("targets")?.as_table()?;
     // A signal that the model is not given cannot leak into it.
     let used = signal_names(node.input("features")?.as_table()?);
-    for signals in ["raw", "features"].into_iter().filter_map(|port| node.optional(port)) {
-        let signals = signals.as_table()?;
+    for port in ["raw", "features"] {
+        let Some(signals) = node.optional(port).map(Data::as_table).transpose()? else { continue };
         for year in signals.years() {
             let sample =
                 Sample::open(node.blobs(), &signals.only(|other| other == year), Some(targets), None)?;
@@ -24,6 +33,13 @@ pub fn run(node: &mut Context) -> Result<()> {
             by_target.sort_by(|&a, &b| sample.labels[a].total_cmp(&sample.labels[b]));
             for (feature, name) in sample.names().iter().enumerate().filter(|(_, name)| used.contains(name)) {
                 let values = sample.column(feature)?;
+                if skip_if_missing && port == "features" && values.iter().any(|value| value.is_nan()) {
+                    node.set_status(Status::Skipped(format!(
+                        "`{name}` has missing values, which only boosted trees can take; \
+                         `ranks.missing` can fill them or drop their rows"
+                    )));
+                    return Ok(());
+                }
                 let pairs = by_target.iter().map(|&row| (values[row], sample.labels[row]));
                 if let Some(likeness) = likeness(pairs.filter(|(value, _)| !value.is_nan())) {
                     return Err(Error::failed(

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::command::{self, RunSettings};
 use super::grid::Point;
+use super::guard::GuardSettings;
 use super::learner::Learner;
 use super::nodes::{FitSettings, SelectSettings};
 use super::sample::signal_names;
@@ -53,7 +54,10 @@ pub fn plan(plan: &mut Planner) -> Result<()> {
         // Each window's guard checks the years that are new to it, once the guard before it has passed.
         let unchecked =
             window.past().filter(|&year| guard.is_none_or(|(_, checked_before)| year >= checked_before));
-        let mut step = with_years(Step::new(window.label("guard"), "guard", &json!({})), unchecked.clone());
+        // Only the first may skip: a study that silently lost its later windows would mislead.
+        let takes_missing = matches!(settings.model, Model::BoostedTrees | Model::Command);
+        let keyed = GuardSettings { skip_if_missing: guard.is_none() && !takes_missing };
+        let mut step = with_years(Step::new(window.label("guard"), "guard", &keyed), unchecked.clone());
         if plan.inputs.contains_key("raw") {
             step = step.input("raw", Wire::input("raw").years(unchecked));
         }

@@ -39,8 +39,16 @@ fn only_trees_take_missing_values() {
     build(&project, &[]);
     assert!(explained(&project, &rows) > 0.6);
     for model in ["model=linear", "model=elastic_net", "model=nn2"] {
-        try_build(&project, &[model]).exits(1).says(&["`beta` has missing", "ranks.missing"]);
+        let run = project.run(&["build", "--set", &format!("forecast.{model}")]);
+        run.ok().says(&["skipped", "`beta` has missing", "ranks.missing"]);
     }
+}
+
+#[test]
+fn a_missing_value_after_the_first_window_is_an_error_and_not_a_shorter_study() {
+    let mut rows = rows(2001..=2005);
+    rows.last_mut().unwrap().signals[1] = f64::NAN;
+    try_build(&study(&rows), &["model=linear"]).exits(1).says(&["`beta` has missing", "ranks.missing"]);
 }
 
 #[test]
