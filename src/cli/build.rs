@@ -66,7 +66,7 @@ pub fn run(args: &Args, project: &Project) -> Result<()> {
     drop(progress);
     connection.close().iter().for_each(|warning| output::note(format!("warning: {warning}")));
     for (name, error) in &build.failures {
-        output::error(&Error::Usage(format!("{name}: {error}")));
+        output::failure(format!("{name}: {error}"));
     }
 
     let manifest = engine::record_run(&project.root, &connection.store, &pipeline, &mut build, began)?;

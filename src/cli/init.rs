@@ -7,7 +7,7 @@ use super::{Project, output};
 use crate::error::{At, Result, counted};
 
 const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/project_files.rs"));
-const IGNORE: (&str, &[u8]) = (".gitignore", b"/artifacts\n/cache\n");
+const IGNORE: (&str, &[u8]) = (".gitignore", b"/artifacts\n/cache\n/data/live\n");
 
 /// Start a project with the built-in pipelines and report templates
 ///

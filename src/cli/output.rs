@@ -27,10 +27,11 @@ pub fn note(text: impl Display) {
 
 /// Shows an error on standard error.
 pub fn error(error: &Error) {
+    if let Error::Mistakes(drawn) = error { note(drawn) } else { failure(error) }
+}
+
+/// Shows what went wrong on standard error.
+pub fn failure(text: impl Display) {
     let in_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    match error {
-        Error::Mistakes(drawn) => note(drawn),
-        _ if in_colour => note(format!("\x1b[1;91merror\x1b[0m: {error}")),
-        _ => note(format!("error: {error}")),
-    }
+    note(if in_colour { format!("\x1b[1;91merror\x1b[0m: {text}") } else { format!("error: {text}") });
 }

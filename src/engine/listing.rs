@@ -1,7 +1,7 @@
 //! Which files a source path stands for.
 
-use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 
 use crate::error::{At, Error, Result, nearest};
 use crate::record::Stamp;
@@ -64,80 +64,78 @@ pub fn list(root: &Path, source: &SourcePath) -> Result<Listing> {
         );
         return Err(Error::usage(cause, "read the stage's output instead, as `STAGE.OUTPUT`"));
     }
-    let is_literal = |step: &Component| !step.as_os_str().to_string_lossy().contains(['*', '?', '[', '{']);
-    let (base, pattern) = match source.kind {
-        PathKind::File if root.join(&path).is_file() => {
-            let name = Path::new(&path).file_name().unwrap_or_default().to_string_lossy().into_owned();
-            return Ok(Listing { files: Some(vec![(name, path)]), looked_at: Vec::new() });
+    let (base, pattern) =
+        if source.kind == PathKind::Glob { split_glob(&path) } else { (PathBuf::from(&path), None) };
+    let stamp = Stamp::of(&root.join(&base));
+    match source.kind {
+        PathKind::File if root.join(&base).is_file() => {
+            let name = base.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            Ok(Listing { files: Some(vec![(name, path)]), looked_at: Vec::new() })
         }
-        PathKind::File | PathKind::Dir => (PathBuf::from(&path), None),
-        PathKind::Glob => {
-            let folders = Path::new(&path).parent().unwrap_or(Path::new("")).components();
-            let base: PathBuf = folders.take_while(is_literal).collect();
-            (
-                base.clone(),
-                Path::new(&path).strip_prefix(&base).ok().map(|rest| rest.to_string_lossy().into_owned()),
-            )
+        PathKind::Dir | PathKind::Glob if root.join(&base).is_dir() => {
+            walk(root, &base, pattern.as_deref(), source)
         }
-    };
-    let (top, from_root) = (root.join(&base), |name: &str| base.join(name).to_string_lossy().into_owned());
-    if source.kind == PathKind::File || !top.is_dir() {
-        return Ok(Listing {
-            files: None,
-            looked_at: vec![(base.to_string_lossy().into_owned(), Stamp::of(&top))],
-        });
+        _ => Ok(Listing { files: None, looked_at: vec![(base.to_string_lossy().into_owned(), stamp)] }),
     }
-    let matcher = pattern.as_deref().map(|pattern| glob_matcher(source, pattern)).transpose()?;
+}
+
+/// The folder before a glob's first wildcard, and the pattern from there on.
+fn split_glob(glob: &str) -> (PathBuf, Option<String>) {
+    let is_literal = |step: &Component| !step.as_os_str().to_string_lossy().contains(['*', '?', '[', '{']);
+    let folders = Path::new(glob).parent().unwrap_or(Path::new("")).components();
+    let base: PathBuf = folders.take_while(is_literal).collect();
+    let pattern = Path::new(glob).strip_prefix(&base).ok().map(|rest| rest.to_string_lossy().into_owned());
+    (base, pattern)
+}
+
+/// The files under `base`, or those that match a pattern. Links are followed.
+fn walk(root: &Path, base: &Path, pattern: Option<&str>, source: &SourcePath) -> Result<Listing> {
+    let from_root = |name: &str| base.join(name).to_string_lossy().into_owned();
+    let matcher = pattern.map(|pattern| glob_matcher(source, pattern)).transpose()?;
     let depth = pattern
-        .as_deref()
         .filter(|pattern| !pattern.contains("**"))
         .map_or(usize::MAX, |pattern| pattern.split('/').count());
     // As in a shell, a glob passes over hidden files unless it names some.
-    let skips_hidden =
-        pattern.as_deref().is_some_and(|pattern| !pattern.starts_with('.') && !pattern.contains("/."));
-    let is_wanted = |entry: &fs::DirEntry| {
+    let skips_hidden = pattern.is_some_and(|pattern| !pattern.starts_with('.') && !pattern.contains("/."));
+    let is_passed_over = |entry: &fs::DirEntry| {
         let name = entry.file_name();
-        let is_own = OWN_FOLDERS.iter().any(|own| name == *own && entry.path() == root.join(own));
-        !is_own
-            && !IGNORED.iter().any(|ignored| name == *ignored)
-            && !(skips_hidden && name.as_encoded_bytes().starts_with(b"."))
+        OWN_FOLDERS.iter().any(|own| name == *own && entry.path() == root.join(own))
+            || IGNORED.iter().any(|ignored| name == *ignored)
+            || (skips_hidden && name.as_encoded_bytes().starts_with(b"."))
     };
     let (mut files, mut looked_at) = (Vec::new(), Vec::new());
-    // Each folder is stamped before it is read, so that a file added meanwhile is never missed for good.
     let mut pending = vec![(String::new(), 1)];
     while let Some((prefix, level)) = pending.pop() {
-        let folder = top.join(&prefix);
+        // Stamped before it is read, so that a file added meanwhile is never missed for good.
+        let folder = root.join(base).join(&prefix);
         looked_at.push((from_root(&format!("{prefix}.")), Stamp::of(&folder)));
-        for entry in fs::read_dir(&folder).at(from_root(&prefix))? {
-            let entry = entry.at(from_root(&prefix))?;
-            if !is_wanted(&entry) {
-                continue;
-            }
-            let not_text =
-                |name| Error::input(folder.join(name).display(), "its name is not UTF-8", "rename it");
+        let entries =
+            fs::read_dir(&folder).and_then(Iterator::collect::<io::Result<Vec<_>>>).at(from_root(&prefix))?;
+        for entry in entries.iter().filter(|entry| !is_passed_over(entry)) {
+            let not_text = |_| Error::input(entry.path().display(), "its name is not UTF-8", "rename it");
             let name = prefix.clone() + &entry.file_name().into_string().map_err(not_text)?;
-            match entry.file_type().and_then(|kind| {
-                if kind.is_symlink() { Ok(fs::metadata(entry.path())?.file_type()) } else { Ok(kind) }
-            }) {
+            match followed_type(entry) {
                 Ok(kind) if kind.is_dir() && level < depth => pending.push((name + "/", level + 1)),
                 Ok(kind) if kind.is_file() && matcher.as_ref().is_none_or(|glob| glob.is_match(&name)) => {
                     files.push((name.clone(), from_root(&name)));
                 }
-                Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                Ok(_) => {}
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {
                     looked_at.push((from_root(&name), None))
                 }
                 Err(error) => return Err(error).at(from_root(&name)),
-                Ok(_) => {}
             }
         }
         if files.len() + looked_at.len() > MAX_FILES {
-            return Err(Error::input(
-                &source.given_at,
-                format!("`{path}` holds more than {MAX_FILES} files"),
-                "name a smaller folder",
-            ));
+            let cause = format!("`{}` holds more than {MAX_FILES} files", source.path);
+            return Err(Error::input(&source.given_at, cause, "name a smaller folder"));
         }
     }
     files.sort();
     Ok(Listing { files: Some(files).filter(|files| !files.is_empty() || matcher.is_none()), looked_at })
+}
+
+fn followed_type(entry: &fs::DirEntry) -> io::Result<fs::FileType> {
+    let kind = entry.file_type()?;
+    Ok(if kind.is_symlink() { fs::metadata(entry.path())?.file_type() } else { kind })
 }

@@ -238,11 +238,16 @@ impl<'a> Run<'a> {
         (self.nodes[index].record, self.nodes[index].marks) = (Some(record), marks);
         if let Some(result) = self.answered.get(&key).cloned() {
             self.give(index, result, ran, events);
-        } else {
-            let asking = self.asking.entry(key).or_default();
-            asking.push(index);
-            if asking.len() == 1 {
-                self.scheduler.submit(Arc::new(job));
+            return Ok(());
+        }
+        let asking = self.asking.entry(key).or_default();
+        asking.push(index);
+        if asking.len() == 1 {
+            // Reading a result that is here takes less time than handing the job to another thread.
+            self.store.lease()?.reach(key);
+            match self.store.local_result(key) {
+                Some(result) => self.answer(key, result, ran, events),
+                None => self.scheduler.submit(Arc::new(job)),
             }
         }
         Ok(())

@@ -20,10 +20,13 @@ use crate::store::last_build::Watched;
 
 pub struct Sources {
     /// None for an optional path that is not there.
-    found: HashMap<(PathKind, String), Option<(Data, Arc<[String]>)>>,
+    found: HashMap<(PathKind, String), Option<Found>>,
     pub records: BTreeMap<String, Source>,
     pub watched: Option<Vec<Watched>>,
 }
+
+/// What a path gives, and the paths of the files in that.
+type Found = (Data, Arc<[String]>);
 
 struct Hashed {
     blob: Blob,

@@ -287,9 +287,14 @@ pub struct Resources {
 /// The rules that a pipeline may use, and the schemas of its other top-level sections.
 #[derive(Default)]
 pub struct Catalog {
-    rules: Vec<(Arc<dyn Rule>, OnceLock<Arc<Signature>>)>,
-    pub sections: Vec<(&'static str, fn() -> Json)>,
+    rules: Vec<Listed>,
+    pub sections: Vec<Section>,
 }
+
+/// A rule, and its signature once that has been asked for.
+type Listed = (Arc<dyn Rule>, OnceLock<Arc<Signature>>);
+/// A section's name, and what gives its schema.
+type Section = (&'static str, fn() -> Json);
 
 impl Catalog {
     pub fn add(&mut self, rule: impl Rule + 'static) {

@@ -50,14 +50,14 @@ fn encode_column(column: &Column, out: &mut Vec<u8>) {
         Column::Text(values) => {
             let mut codes = HashMap::<&str, u32>::new();
             let mut distinct = Vec::new();
-            for value in values {
-                let next = codes.len() as u32;
+            for run in values.chunk_by(|a, b| a == b) {
+                let (value, next) = (&run[0], codes.len() as u32);
                 let code = *codes.entry(value).or_insert_with(|| {
                     distinct.extend((value.len() as u32).to_le_bytes());
                     distinct.extend(value.as_bytes());
                     next
                 });
-                out.extend(code.to_le_bytes());
+                run.iter().for_each(|_| out.extend(code.to_le_bytes()));
             }
             out.extend(distinct);
         }
