@@ -141,6 +141,19 @@ fn a_signal_joins_the_same_whatever_its_shape() {
 }
 
 #[test]
+fn a_long_table_gives_the_same_panel_in_any_order_of_rows() {
+    let rows =
+        ["1,2021,x,1", "1,2021,y,2", "1,2021,z,3", "3,2021,x,4", "3,2021,z,6", "5,2021,y,8", "5,2021,z,9"];
+    for order in [[0, 1, 2, 3, 4, 5, 6], [0, 3, 1, 5, 2, 4, 6], [6, 0, 5, 4, 1, 3, 2]] {
+        let project = with_signal(&format!("id,year,signal,value\n{}", order.map(|row| rows[row]).join(" ")));
+        project.build(&[]);
+        let panel = project.table("panel.signals");
+        let columns = ["x", "y", "z"].map(|signal| panel.numbers(signal)[3..].to_vec());
+        assert_close(&columns.concat(), &[1.0, 4.0, NAN, 2.0, NAN, 8.0, 3.0, 6.0, 9.0]);
+    }
+}
+
+#[test]
 fn a_signal_that_cannot_join_is_refused_with_the_cause() {
     for (own, cause) in [
         ("id,year,me\n 1,2020,1", "the signal `me` is in table 1 of `signals` and in table 2 of `signals`"),

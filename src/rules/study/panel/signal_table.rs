@@ -1,10 +1,12 @@
 //! One table of signals, long or wide, and the rows of it that were known in time.
 
+use std::collections::HashMap;
+
 use crate::error::{Error, Result};
 use crate::finance::calendar::formation_day;
 use crate::record::{Blobs, Context, Data, TableRef};
 use crate::rules::study::years::{by_year, kind_of, read_columns, read_year};
-use crate::table::{Kind, Table, YEAR};
+use crate::table::{Kind, Table, Text, YEAR};
 
 pub struct SignalTable<'a> {
     pub stored: &'a TableRef,
@@ -81,4 +83,24 @@ impl<'a> SignalTable<'a> {
             late => (rows.filter(|row| !is_late(row)), late),
         })
     }
+}
+
+/// The distinct names in a long table's `signal` column, and each row's place among them.
+pub fn distinct(names: &[Text]) -> (Vec<&Text>, Vec<u32>) {
+    let (mut distinct, mut place_of) = (Vec::<&Text>::new(), HashMap::new());
+    // Names come in runs or in cycles, so guessing what followed last time saves nearly every look-up.
+    let (mut successors, mut previous) = (vec![0], 0);
+    let place = |name| {
+        if distinct.get(successors[previous]) != Some(&name) {
+            successors[previous] = *place_of.entry(name).or_insert_with(|| {
+                distinct.push(name);
+                distinct.len() - 1
+            });
+            successors.resize(distinct.len(), 0);
+        }
+        previous = successors[previous];
+        previous as u32
+    };
+    let places = names.iter().map(place).collect();
+    (distinct, places)
 }

@@ -2,11 +2,10 @@
 //! speak of the same companies.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::signal_table::SignalTable;
+use super::signal_table::{SignalTable, distinct};
 use crate::error::{Error, Result};
 use crate::record::{Blobs, Context, TableRef};
 use crate::rules::study::ids::{IdIndex, examples};
@@ -57,8 +56,7 @@ fn signals(blobs: &dyn Blobs, table: &SignalTable) -> Result<BTreeSet<String>> {
     let mut names = BTreeSet::new();
     for year in table.stored.years() {
         let rows = table.read_column(blobs, year, "signal")?;
-        let distinct = rows.texts("signal")?.iter().dedup_by(|a, b| Arc::ptr_eq(a, b)).unique();
-        names.extend(distinct.map(|name| name.to_string()));
+        names.extend(distinct(rows.texts("signal")?).0.into_iter().map(|name| name.to_string()));
     }
     Ok(names)
 }

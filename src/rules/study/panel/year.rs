@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::signal_table::SignalTable;
+use super::signal_table::{SignalTable, distinct};
 use crate::error::{Error, Result};
 use crate::finance::calendar::formation_day;
 use crate::record::{Context, Use};
@@ -175,22 +175,36 @@ impl Placed<'_> {
                 return Err(self.duplicate(candidate, "", "id and year"));
             }
         }
-        signals.iter().map(|signal| Ok(gather(&numbers(&self.rows, signal)?, &row_of, kept))).collect()
+        let column = |signal: &&str| {
+            let values = numbers(&self.rows, signal)?;
+            Ok(kept.iter().map(|&candidate| row_of[candidate].map_or(f64::NAN, |row| values[row])).collect())
+        };
+        signals.iter().map(column).collect()
     }
 
     /// As [`Self::wide`], from a row per signal.
     fn long(&self, signals: &[&str], kept: &[usize]) -> Result<Vec<Vec<f64>>> {
-        let (names, values) = (self.rows.texts("signal")?, numbers(&self.rows, "value")?);
-        let column_of: HashMap<&str, usize> = signals.iter().copied().zip(0..).collect();
-        let mut row_of = vec![vec![None; self.candidates.len()]; signals.len()];
+        let (names, places) = distinct(self.rows.texts("signal")?);
+        let (values, candidates) = (numbers(&self.rows, "value")?, self.candidates.len());
+        let mut cells = vec![None; names.len() * candidates];
         for (row, candidate) in self.placed_rows() {
-            let name = &*names[row];
-            let column = column_of.get(name).ok_or_else(|| Error::internal("a signal was not surveyed"))?;
-            if row_of[*column][candidate].replace(row).is_some() {
-                return Err(self.duplicate(candidate, &format!(" of `{name}`"), "id, year and signal"));
+            let place = places[row] as usize;
+            if cells[place * candidates + candidate].replace(values[row]).is_some() {
+                return Err(self.duplicate(
+                    candidate,
+                    &format!(" of `{}`", names[place]),
+                    "id, year and signal",
+                ));
             }
         }
-        Ok(row_of.into_iter().map(|row_of| gather(&values, &row_of, kept)).collect())
+        let place_of: HashMap<&str, usize> = names.into_iter().map(|name| &**name).zip(0..).collect();
+        let column = |signal| {
+            let place = place_of.get(signal);
+            kept.iter()
+                .map(|row| place.and_then(|place| cells[place * candidates + row]).unwrap_or(f64::NAN))
+                .collect()
+        };
+        Ok(signals.iter().map(column).collect())
     }
 
     fn placed_rows(&self) -> impl Iterator<Item = (usize, usize)> {
@@ -202,8 +216,4 @@ impl Placed<'_> {
         let cause = format!("{name} has two rows{of_signal} for id `{id}` in {year}");
         Error::failed(cause, format!("keep one row for each {key}"))
     }
-}
-
-fn gather(values: &[f64], row_of: &[Option<usize>], kept: &[usize]) -> Vec<f64> {
-    kept.iter().map(|&candidate| row_of[candidate].map_or(f64::NAN, |row| values[row])).collect()
 }
