@@ -143,7 +143,9 @@ impl Dates {
     /// The dating of one file of an input whose own is `declared`.
     pub fn of_file<'a>(&'a self, declared: Option<&'a Dating>, file: &File) -> Option<&'a Dating> {
         let ending = Path::new(&file.name).extension().unwrap_or_default().to_ascii_lowercase();
-        let is_code = CODE.iter().any(|code| ending == *code) || file.name.ends_with("requirements.txt");
+        let is_code = CODE.iter().any(|code| ending == *code)
+            || (ending.is_empty() && file.executable)
+            || file.name.ends_with("requirements.txt");
         declared.or(self.by_content.get(&file.blob.digest)).or(is_code.then_some(&Dating::Code))
     }
 

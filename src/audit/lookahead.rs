@@ -1,7 +1,7 @@
 //! Proves by experiment that forecasts use only what was known: each test year is built again from sources
 //! that end on its 30 June, and must come out the same.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -16,12 +16,13 @@ use super::unseen::{self, Unseen};
 use crate::engine::{self, Build, Event, Intercept, Options};
 use crate::error::{Error, Result, suggest};
 use crate::finance::calendar::formation_day;
-use crate::record::{Address, Data, Graph, Resolver, TableRef};
+use crate::record::{self, Address, Data, Graph, Resolver, TableRef};
 use crate::spec::{Binding, Pipeline, Stage};
 use crate::store::Store;
 use crate::table::YEAR;
 use crate::trace::changes::Index;
-use crate::trace::words::some_of;
+use crate::trace::walk::Walk;
+use crate::trace::words::{self, some_of};
 
 /// The share by which a number may move when closes are rescaled, since logarithms then round otherwise.
 const ROUNDING: f64 = 1e-9;
@@ -87,7 +88,10 @@ impl Auditor<'_> {
         let years = test_years(&index, &audited, years)?;
 
         let dates = Dates::new(&pipeline, &handed);
-        let origins = dates.origins(&pipeline, &handed);
+        let (mut origins, feeding) = (dates.origins(&pipeline, &handed), feeding_stages(&index, &checked));
+        origins.retain(|origin| {
+            origin.dating.is_some() || origin.readers.iter().any(|reader| feeding.contains(reader.as_str()))
+        });
         let trial = Trial { auditor: self, dates: &dates, whole: &index, checked: &checked };
         let readers = adjusted_close_readers(&dates, &handed);
         let rescaled =
@@ -272,12 +276,25 @@ fn audited_outputs(pipeline: &Pipeline, named: Option<&str>) -> Result<Vec<Addre
 
 /// The universe and signals, the features, and the audited outputs themselves.
 fn checked_outputs(graph: &Graph, audited: &[Address]) -> Vec<Address> {
-    let of_stage = |stage: &crate::record::Stage| match stage.rule.as_str() {
+    let of_stage = |stage: &record::Stage| match stage.rule.as_str() {
         "panel" => Some(Address::new(&stage.name, "signals")),
         "forecast" => stage.inputs.get("features")?.first()?.parse().ok(),
         _ => None,
     };
     graph.stages.iter().filter_map(of_stage).chain(audited.iter().cloned()).unique().collect()
+}
+
+/// The stages whose data can reach the checked outputs. A built-in rule may be wired to a stage only to ask
+/// whether it is simulated, and then hands none of its data to a node.
+fn feeding_stages<'g>(whole: &Index<'g>, checked: &[Address]) -> HashSet<&'g str> {
+    let (mut walk, stages) = (Walk::new(whole.graph), &whole.graph.stages);
+    let ends = checked.iter().filter_map(|address| whole.stages.get(address.stage.as_str()));
+    let starts = ends.flat_map(|stage| walk.start_at_stage(stage)).collect_vec();
+    let reached = walk.reach(&starts).into_keys().map(|index| &stages[index]);
+    reached
+        .chain(stages.iter().filter(|stage| stage.rule == COMMAND))
+        .map(|stage| stage.name.as_str())
+        .collect()
 }
 
 fn test_years(whole: &Index, audited: &[Address], asked: &[i32]) -> Result<BTreeSet<i32>> {
@@ -294,10 +311,9 @@ fn test_years(whole: &Index, audited: &[Address], asked: &[i32]) -> Result<BTree
         all.extend(years);
     }
     match asked.iter().find(|year| !all.contains(year)) {
-        Some(year) => Err(Error::usage(
-            format!("{year} is no test year"),
-            format!("choose from {}", crate::trace::words::years(all)),
-        )),
+        Some(year) => {
+            Err(Error::usage(format!("{year} is no test year"), format!("choose from {}", words::years(all))))
+        }
         None => Ok(all.into_iter().filter(|year| asked.is_empty() || asked.contains(year)).collect()),
     }
 }

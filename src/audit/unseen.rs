@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::dating::{COMMAND, Dating, Origin};
 use crate::error::{Result, counted};
 use crate::finance::calendar::formation_day;
-use crate::record::{Address, Resolver, Stage, Target};
+use crate::record::{Address, Node, Resolver, Stage, Target};
 use crate::table::{Table, YEAR};
 use crate::trace::words::some_of;
 
@@ -57,9 +57,8 @@ pub fn list(resolver: &Resolver, origins: &[Origin], rescaling: Option<String>) 
         format!(", and numbers written into {}", some_of(code, 3))
     };
     unseen.push(unchecked(format!("Signals and settings that were chosen with hindsight{code}.")));
-    let is_loose = |node: &&crate::record::Node| {
-        node.result.notes.get("isolation").is_some_and(|how| !how.starts_with("landlock"))
-    };
+    let is_loose =
+        |node: &&Node| node.result.notes.get("isolation").is_some_and(|how| !how.starts_with("landlock"));
     if let Some(node) = graph.nodes.iter().find(is_loose) {
         unseen.push(unchecked(format!(
             "Files that a {COMMAND} such as `{}` opens without declaring them: this system cannot stop it.",

@@ -1,6 +1,6 @@
 //! Checks every digest of a run, executes it again on an empty store, and compares node with node.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -13,10 +13,11 @@ pub use super::digests::Tally;
 use super::replay;
 use crate::engine::{self, Event, Options, Pin};
 use crate::error::{Error, Result};
-use crate::record::{Catalog, Data, Graph, Manifest, Node, Outcome};
+use crate::record::{Catalog, Data, Graph, Manifest, Node, Outcome, Source};
 use crate::spec::Pipeline;
 use crate::store::Store;
 use crate::trace::changes::{self, Change, Index};
+use crate::trace::words::some_of;
 
 #[derive(Serialize)]
 pub struct Verification {
@@ -42,8 +43,21 @@ pub struct Difference {
     pub node: String,
     pub outputs: Vec<String>,
     pub cause: String,
-    /// Whether it differs only because what it reads does.
-    pub follows: bool,
+    pub kind: Kind,
+}
+
+/// Why a node differs.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    NotDeterministic,
+    Failed,
+    /// Another release of its rule made the run.
+    OtherCode,
+    /// Its action is another, or the manifest is not as it was written.
+    Changed,
+    /// Only because what it reads differs.
+    Follows,
 }
 
 /// A run, and the project that it is to be checked in.
@@ -68,7 +82,7 @@ impl Verifier<'_> {
         replay::spell_as_recorded(&mut pipeline, graph);
         let not_rerun = replay::around_missing(&mut pipeline, &then, &sources.missing, &store, &fresh)?;
         let has_moved = replay::relocate(&mut pipeline, root, graph);
-        let pin = |source: &crate::record::Source| {
+        let pin = |source: &Source| {
             (source.path.clone(), Pin { vintage: source.vintage.clone(), licensed: source.licensed })
         };
         let pins = graph.sources.iter().map(pin).collect();
@@ -102,6 +116,8 @@ impl Verifier<'_> {
     }
 }
 
+type Outputs = BTreeMap<String, Data>;
+
 struct Comparison<'a> {
     then: Index<'a>,
     now: Index<'a>,
@@ -129,7 +145,7 @@ impl Comparison<'_> {
                 node: was.name.clone(),
                 outputs,
                 cause,
-                follows: false,
+                kind: Kind::Changed,
             }));
         }
         (identical, different)
@@ -142,20 +158,26 @@ impl Comparison<'_> {
             return None;
         }
         let failure = self.failure(&was.name).or_else(|| self.failure(&was.stage));
-        let (cause, follows) = match (node, failure) {
-            (_, Some(failure)) => (failure, false),
-            (None, None) => ("it was not reached".to_owned(), true),
-            (Some(node), None) if node.key == was.key => (
-                "it is not deterministic: the same code, settings and inputs gave another result".to_owned(),
-                false,
-            ),
+        let (cause, kind) = match (node, failure) {
+            (_, Some(failure)) => (failure, Kind::Failed),
+            (None, None) => ("it was not reached".to_owned(), Kind::Follows),
+            (Some(node), None) if node.key == was.key => {
+                let cause = "it is not deterministic: the same code, settings and inputs gave another result";
+                (cause.to_owned(), Kind::NotDeterministic)
+            }
             (Some(node), None) => {
                 let changes = changes::of_node(was, self.then.graph, node, self.now.graph, false);
-                let follows = changes.iter().all(|change| matches!(change, Change::Input(_)));
-                (crate::trace::words::some_of(&changes, 3), follows)
+                let kind = if changes.iter().all(|change| matches!(change, Change::Input(_))) {
+                    Kind::Follows
+                } else if changes.contains(&Change::Code) {
+                    Kind::OtherCode
+                } else {
+                    Kind::Changed
+                };
+                (some_of(&changes, 3), kind)
             }
         };
-        Some(Difference { node: was.name.clone(), outputs, cause, follows })
+        Some(Difference { node: was.name.clone(), outputs, cause, kind })
     }
 
     fn failure(&self, name: &str) -> Option<String> {
@@ -180,5 +202,3 @@ impl Comparison<'_> {
         before.iter().filter(differs).map(|(port, _)| port.clone()).collect()
     }
 }
-
-type Outputs = std::collections::BTreeMap<String, Data>;

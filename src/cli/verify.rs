@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::progress::Progress;
 use super::{Project, output};
-use crate::audit::verify::{Tally, Verification, Verifier};
+use crate::audit::verify::{Kind, Tally, Verification, Verifier};
 use crate::error::{At, Error, Result, counted};
 use crate::record::Stage;
 use crate::store::runs::Runs;
@@ -90,7 +90,8 @@ fn text(found: &Verification) -> String {
         }
         None => section("artifacts", "not checked: they show a later run".to_owned(), Vec::new()),
     }
-    let (own, following): (Vec<_>, Vec<_>) = different.iter().partition(|difference| !difference.follows);
+    let (own, following): (Vec<_>, Vec<_>) =
+        different.iter().partition(|difference| difference.kind != Kind::Follows);
     let mut details = own.iter().map(|node| format!("{} differs: {}", node.node, node.cause)).collect_vec();
     details.extend(
         (!following.is_empty())
@@ -135,7 +136,12 @@ fn verdict(found: &Verification) -> Result<()> {
     };
     let node = found.different.first().map(|first| {
         let outputs = first.outputs.iter().map(|output| format!("`{output}`")).join(", ");
-        let remedy = "a stage must give the same bytes for the same inputs: seed it, and keep times and paths out of it";
+        let remedy = match first.kind {
+            Kind::NotDeterministic => "seed the stage, and keep times and paths out of its outputs",
+            Kind::Failed => "give the stage the tools that it had in the run",
+            Kind::OtherCode => "verify with the release that made the run, or build again with this one",
+            Kind::Changed | Kind::Follows => "restore what the run read, or build again",
+        };
         (format!("the first node that differs is {} (in {outputs})", first.node), remedy)
     });
     let fault = altered("the source", &found.sources.altered, restore)

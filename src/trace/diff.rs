@@ -62,9 +62,10 @@ pub fn between<'g>(before: &'g Graph, after: &'g Graph, blobs: &dyn Blobs) -> Re
         names.filter(|name| !other.stages.contains_key(name)).collect()
     };
     let mut diff = Diff { added: only_in(after, &then), removed: only_in(before, &now), ..Diff::default() };
-    let mut causes: IndexSet<String> =
-        changes::of_settings("params", &before.params, &after.params).into_iter().collect();
-    let mut behind = HashMap::<&str, BTreeSet<usize>>::new();
+    let params = changes::of_settings("params", &before.params, &after.params);
+    let mut causes: IndexSet<String> = params.iter().cloned().collect();
+    // The causes behind each output that differs, by its address. One that is the same passes none on.
+    let mut behind = HashMap::<String, BTreeSet<usize>>::new();
     let nodes = after.nodes.iter().into_group_map_by(|node| node.stage.as_str());
     for stage in &after.stages {
         let Some(&was) = then.stages.get(stage.name.as_str()) else { continue };
@@ -80,15 +81,22 @@ pub fn between<'g>(before: &'g Graph, after: &'g Graph, blobs: &dyn Blobs) -> Re
         let ports = was.outputs.keys().merge(stage.outputs.keys()).dedup().map(String::as_str);
         let outputs = ports.filter(|port| digest(was, port) != digest(stage, port)).collect_vec();
         let own = own_causes(was, stage, &changed, &then, after);
-        let mut own: BTreeSet<usize> = own.into_iter().map(|cause| causes.insert_full(cause).0).collect();
+        // A command holds a parameter as text, so it words the same change otherwise.
+        let index = |cause: String| {
+            let same_param = params.iter().position(|param| subject(param) == subject(&cause));
+            same_param.unwrap_or_else(|| causes.insert_full(cause).0)
+        };
+        let mut own: BTreeSet<usize> = own.into_iter().map(index).collect();
         if changed.is_empty() && outputs.is_empty() {
             continue;
         }
-        own.extend(stage.needs.iter().filter_map(|need| behind.get(need.as_str())).flatten());
-        // A stage that gave the same outputs again passes no cause on.
-        if !outputs.is_empty() {
-            behind.insert(&stage.name, own.clone());
-        }
+        let read = stage
+            .inputs
+            .values()
+            .flatten()
+            .filter_map(|input| behind.get(input).or_else(|| behind.get(input.split_once('/')?.0)));
+        own.extend(read.flatten());
+        behind.extend(outputs.iter().map(|port| (format!("{}.{port}", stage.name), own.clone())));
         let moved =
             selections(was, stage, blobs).and_then(|flipped| Ok((flipped, numbers(was, stage, blobs)?)));
         let is_partial = matches!(moved, Err(Error::Damaged(_)));
@@ -110,6 +118,11 @@ pub fn between<'g>(before: &'g Graph, after: &'g Graph, blobs: &dyn Blobs) -> Re
         });
     }
     Ok(Diff { causes: causes.into_iter().collect(), ..diff })
+}
+
+/// The address in a setting's change.
+fn subject(change: &str) -> &str {
+    change.split_once(": ").map_or(change, |(address, _)| address)
 }
 
 fn ending(stage: &Stage) -> String {

@@ -26,7 +26,7 @@ struct SavedKind {
     linear: Option<Linear>,
 }
 
-/// The drivers of a saved model's prediction for a row of features. None for a net, which is no such sum.
+/// The drivers of a saved model's prediction for a row of features. None for a net or a user's own model.
 pub fn of(model: &File, features: &[f64], blobs: &dyn Blobs) -> Result<Option<Drivers>> {
     let saved = blobs.read(model)?;
     if model.name.ends_with(".txt") {
@@ -40,7 +40,7 @@ pub fn of(model: &File, features: &[f64], blobs: &dyn Blobs) -> Result<Option<Dr
             method: "the mean prediction + each signal's Shapley share",
         }));
     }
-    let Saved { model } = serde_json::from_slice(&saved).map_err(Error::internal)?;
+    let Ok(Saved { model }) = serde_json::from_slice(&saved) else { return Ok(None) };
     Ok(model.linear.map(|Linear { intercept, coefficients }| Drivers {
         baseline: intercept,
         shares: coefficients.iter().zip(features).map(|(coefficient, value)| coefficient * value).collect(),

@@ -1,6 +1,7 @@
 //! The whole answer for one address: its trace, the rows behind it, and the step that goes deeper.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -64,8 +65,7 @@ pub fn of<'g>(resolver: &Resolver<'g>, address: Address, depth: usize) -> Result
     let stages = &resolver.graph.stages;
     let sources = reach.iter().flat_map(|(&stage, visit)| tracer.sources(&stages[stage], visit));
     let holds_rows = |source: &Source| {
-        behind.files.is_empty()
-            || behind.files.iter().any(|name| std::path::Path::new(&source.path).ends_with(name))
+        behind.files.is_empty() || behind.files.iter().any(|name| Path::new(&source.path).ends_with(name))
     };
     let sources = sources.filter(holds_rows).sorted_by(|a, b| a.path.cmp(&b.path));
     let sources: Vec<Source> = sources.dedup_by(|a, b| a.path == b.path).collect();

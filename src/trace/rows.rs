@@ -266,7 +266,7 @@ impl Study<'_, '_> {
                 let rows = by_size(&rows, "rank");
                 let lines = Row::all(&rows).map(|row| format!("{}: {}", row.key("signal"), line(row)));
                 let formula =
-                    format!("{prediction}, from a model that is no sum over signals; its most extreme");
+                    format!("{prediction}, from a model that cannot be split by signal; the extreme ranks");
                 (formula, lines.take(MOST_LISTED).collect(), rows.clone())
             }
         };

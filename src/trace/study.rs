@@ -22,6 +22,7 @@ pub fn bears_on(stage: &Stage, setting: &str, asked: &str) -> bool {
         ("forecast", "layers" | "net_learning_rate" | "batch_size" | "max_epochs" | "patience") => {
             model == "nn2"
         }
+        ("forecast", "command" | "grid" | "shell") => model == "command",
         ("forecast", "leave_out" | "draw") => is_on("leave_out"),
         ("ranks", "drop_smallest" | "size_signal") => is_on("drop_smallest"),
         ("portfolios", "delisting_grid") => asked == "delisting_return",

@@ -3,12 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
 use itertools::Itertools;
+use serde::Deserialize;
 
 use super::lines::{LineId, Lines};
 use super::walk::{NeedId, Reach, Slice, Visit, Walk};
 use super::{study, words};
 use crate::error::{Result, counted};
-use crate::record::{Address, Digest, Edge, Json, Resolver, Setting, Source, Stage, Target};
+use crate::record::{
+    Address, CommandLine, Digest, Edge, Json, Node, Resolver, Setting, Source, Stage, Target,
+};
 use crate::table::Table;
 
 /// The levels of stages that a tree has unless told otherwise.
@@ -178,7 +181,7 @@ impl<'r, 'g> Tracer<'r, 'g> {
     /// The selection of each window in a visit.
     pub fn windows(&mut self, stage: &Stage, visit: &Visit) -> Vec<Table> {
         let (nodes, blobs) = (self.walk.nodes(visit), self.resolver.blobs);
-        let read = |node: &crate::record::Node| {
+        let read = |node: &Node| {
             self.windows.entry(node.key).or_insert_with(|| study::selection(stage, node, blobs)).clone()
         };
         nodes.into_iter().filter_map(read).collect()
@@ -244,14 +247,8 @@ impl<'r, 'g> Tracer<'r, 'g> {
             self.details.insert(visit.clone(), details);
         }
         let (heading, findings) = self.details[visit].clone();
-        let (defaults, given): (Vec<_>, Vec<_>) =
-            settings(stage, asked).partition(|(_, setting)| setting.set_at == "default");
-        let assigned =
-            |(name, setting): &(&str, &Setting)| format!("{name} = {}", words::value(&setting.value));
-        let given = given.iter().map(|named| format!("{}  ({})", assigned(named), named.1.set_at));
-        let defaults = (!defaults.is_empty())
-            .then(|| format!("{}  (default)", defaults.iter().map(assigned).join(", ")));
-        let settings: Vec<LineId> = given.chain(defaults).map(|text| self.lines.leaf(text)).collect();
+        let texts = setting_lines(settings(stage, asked), &self.walk.graph.params);
+        let settings: Vec<LineId> = texts.into_iter().map(|text| self.lines.leaf(text)).collect();
         self.lines.branch(heading, [settings, findings, reads].concat())
     }
 
@@ -297,6 +294,33 @@ pub fn settings<'g>(stage: &'g Stage, asked: &str) -> impl Iterator<Item = (&'g 
         study::bears_on(stage, name, asked) && !(setting.set_at == "default" && is_blank(&setting.value))
     };
     stage.settings.iter().filter(matters).map(|(name, setting)| (name.as_str(), setting))
+}
+
+/// A line for each setting that was given and each value in a command, and one for all the defaults.
+fn setting_lines<'g>(
+    settings: impl Iterator<Item = (&'g str, &'g Setting)>,
+    params: &BTreeMap<String, Setting>,
+) -> Vec<String> {
+    let (mut lines, mut defaults) = (Vec::new(), Vec::new());
+    for (name, Setting { value, set_at }) in settings {
+        if set_at == "default" {
+            defaults.push(format!("{name} = {}", words::value(value)));
+        } else if let Ok(CommandLine { text, values }) = CommandLine::deserialize(value) {
+            lines.push(format!("{name} = {}  ({set_at})", text.trim_end()));
+            for (name, value) in &values {
+                let param = name.strip_prefix("params.").and_then(|param| params.get(param));
+                lines.push(format!(
+                    "{name} = {}  ({})",
+                    words::value(value),
+                    param.map_or(set_at, |param| &param.set_at)
+                ));
+            }
+        } else {
+            lines.push(format!("{name} = {}  ({set_at})", words::value(value)));
+        }
+    }
+    lines.extend((!defaults.is_empty()).then(|| format!("{}  (default)", defaults.join(", "))));
+    lines
 }
 
 /// A line for each source, or for each folder that has many.
