@@ -4,6 +4,7 @@
 mod support;
 
 mod commands;
+mod docs;
 mod engine;
 mod files;
 mod forecast;

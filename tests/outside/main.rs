@@ -4,7 +4,7 @@
 mod support;
 
 mod commands;
-mod engine;
+mod docs;
 mod files;
 mod forecast;
 mod market;

@@ -3,6 +3,8 @@
 // Each of the two test programs uses its own part of this.
 #![allow(dead_code)]
 
+pub mod docs;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
