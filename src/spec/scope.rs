@@ -141,7 +141,9 @@ impl Scope {
     pub fn command(&self, node: &Node, reader: &mut Reader) -> CommandLine {
         let mut command = CommandLine { text: node.name().to_owned(), values: BTreeMap::new() };
         for (_, name) in CommandLine::placeholders(node.name()) {
-            if ["in.", "out.", "grid."].iter().any(|space| name.starts_with(space)) || self.deferred.as_deref() == Some(name) {
+            if ["in.", "out.", "grid."].iter().any(|space| name.starts_with(space))
+                || self.deferred.as_deref() == Some(name)
+            {
                 continue;
             }
             let Some(value) = self.look_up(name, node, reader) else { continue };
