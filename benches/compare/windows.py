@@ -13,8 +13,8 @@ stages:
     run: cp {{ in.features }} {{ out.features }}; cp {{ in.targets }} {{ out.targets }}
     in: {features: {file: features.parquet}, targets: {file: targets.parquet}}
     out:
-      features: {type: table, format: parquet}
-      targets: {type: table, format: parquet}
+      features: {type: table, path: ranked.parquet}
+      targets: {type: table, path: returns.parquet}
   forecast:
     rule: forecast
     in: {features: panel.features, raw: panel.features, targets: panel.targets}
