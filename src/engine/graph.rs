@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::run::Run;
+use super::run::{Run, StageState};
 use crate::record::{ActionResult, Digest, Edge, Graph, Node, Outcome, Source, Stage};
+use crate::spec::Pipeline;
 
 impl Run<'_> {
     /// Every stage that was asked for, and every node that got a key.
@@ -12,7 +13,13 @@ impl Run<'_> {
         let stages: Vec<usize> = (0..self.stages.len()).filter(|&index| self.needed[index]).collect();
         let of_stages = stages.iter().flat_map(|&index| self.stages[index].nodes.clone());
         let nodes = of_stages.filter_map(|index| self.nodes[index].record.take()).collect();
-        self.graph(&stages, nodes, self.sources.records.values().cloned().collect())
+        // Each stage's state is freed as it is recorded, so that a large graph is not held twice.
+        let mut record = |index| {
+            let state = std::mem::take(&mut self.stages[index]);
+            stage_record(self.pipeline, index, &state)
+        };
+        let stages = stages.iter().map(|&index| record(index)).collect();
+        self.graph(stages, nodes, self.sources.records.values().cloned().collect())
     }
 
     /// What a stage rests on, the same however and whenever it was built.
@@ -37,10 +44,11 @@ impl Run<'_> {
             .flat_map(|node| node.inputs.values())
             .for_each(|input| source_paths(&input.from, &mut paths));
         let sources = paths.into_iter().filter_map(|path| self.sources.records.get(path)).cloned().collect();
-        self.graph(&Vec::from_iter(upstream), nodes, sources)
+        let stages = upstream.iter().map(|&index| stage_record(self.pipeline, index, &self.stages[index]));
+        self.graph(stages.collect(), nodes, sources)
     }
 
-    fn graph(&self, stages: &[usize], nodes: Vec<Node>, mut sources: Vec<Source>) -> Graph {
+    fn graph(&self, stages: Vec<Stage>, nodes: Vec<Node>, mut sources: Vec<Source>) -> Graph {
         let vintages: BTreeMap<&Digest, &String> =
             nodes.iter().flat_map(|node| &node.result.vintages).collect();
         for source in &mut sources {
@@ -55,38 +63,35 @@ impl Run<'_> {
             decisions: self.pipeline.decisions.clone(),
             headline: self.pipeline.headline.clone(),
             bands: self.pipeline.bands.clone(),
-            stages: stages.iter().map(|&index| self.stage_record(index)).collect(),
+            stages,
             nodes,
             sources,
         }
     }
+}
 
-    fn stage_record(&self, index: usize) -> Stage {
-        let (stage, state) = (&self.pipeline.stages[index], &self.stages[index]);
-        let outputs = || state.outputs.iter().flatten();
-        Stage {
-            name: stage.name.clone(),
-            rule: stage.rule.name().to_owned(),
-            declared_at: stage.declared_at.clone(),
-            settings: stage.shown_settings.clone(),
-            inputs: stage
-                .inputs
-                .iter()
-                .map(|(port, binding)| (port.clone(), self.pipeline.addresses(binding)))
-                .collect(),
-            needs: stage.needs().into_iter().map(|need| self.pipeline.stages[need].name.clone()).collect(),
-            types: stage.outputs.iter().map(|port| (port.name.clone(), port.kind)).collect(),
-            outputs: outputs().map(|(port, value)| (port.clone(), value.data.clone())).collect(),
-            from: outputs().map(|(port, value)| (port.clone(), value.from.clone())).collect(),
-            finished: state.outputs.is_some(),
-            status: state.status.clone(),
-            warnings: state.warnings.clone(),
-            simulated: state.simulated,
-            licensed: outputs()
-                .filter(|(_, value)| value.marks.licensed)
-                .map(|(port, _)| port.clone())
-                .collect(),
-        }
+fn stage_record(pipeline: &Pipeline, index: usize, state: &StageState) -> Stage {
+    let stage = &pipeline.stages[index];
+    let outputs = || state.outputs.iter().flatten();
+    Stage {
+        name: stage.name.clone(),
+        rule: stage.rule.name().to_owned(),
+        declared_at: stage.declared_at.clone(),
+        settings: stage.shown_settings.clone(),
+        inputs: stage
+            .inputs
+            .iter()
+            .map(|(port, binding)| (port.clone(), pipeline.addresses(binding)))
+            .collect(),
+        needs: stage.needs().into_iter().map(|need| pipeline.stages[need].name.clone()).collect(),
+        types: stage.outputs.iter().map(|port| (port.name.clone(), port.kind)).collect(),
+        outputs: outputs().map(|(port, value)| (port.clone(), value.data.clone())).collect(),
+        from: outputs().map(|(port, value)| (port.clone(), value.from.clone())).collect(),
+        finished: state.outputs.is_some(),
+        status: state.status.clone(),
+        warnings: state.warnings.clone(),
+        simulated: state.simulated,
+        licensed: outputs().filter(|(_, value)| value.marks.licensed).map(|(port, _)| port.clone()).collect(),
     }
 }
 

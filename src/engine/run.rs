@@ -183,10 +183,13 @@ impl<'a> Run<'a> {
     }
 
     fn key_node(&mut self, index: usize, ran: &HashSet<String>, events: &mut dyn FnMut(Event)) -> Result<()> {
+        // Taken, so that a large graph does not hold them twice.
+        let mut settings = self.nodes[index].step.settings.take();
+        let wired = std::mem::take(&mut self.nodes[index].step.inputs);
         let NodeState { stage: stage_index, step, .. } = &self.nodes[index];
         let stage = &self.pipeline.stages[*stage_index];
         let (mut data, mut inputs, mut marks) = (BTreeMap::new(), BTreeMap::new(), Marks::default());
-        for (port, wire) in &step.inputs {
+        for (port, wire) in &wired {
             let value = wires::follow(wire, &self.ends(*stage_index))?;
             if let Some(status) =
                 value.data.absence().filter(|_| !step.tolerant && !wires::outputs_in(wire).is_empty())
@@ -200,7 +203,6 @@ impl<'a> Run<'a> {
             inputs.insert(port.clone(), Input { digest: value.data.digest(), from: value.from });
             data.insert(port.clone(), value.data);
         }
-        let mut settings = step.settings.clone();
         settings.sort_all_objects();
         let (rule, code) = (stage.rule.name().to_owned(), stage.signature.code()?);
         let action =

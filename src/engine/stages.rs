@@ -158,6 +158,7 @@ impl Run<'_> {
         (state.status, state.worst_status, state.simulated, state.outputs) =
             (status, worst, simulated, Some(outputs));
         state.inputs.clear();
+        state.wires.clear();
         Ok(())
     }
 }

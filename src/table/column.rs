@@ -70,17 +70,22 @@ impl Cell<'_> {
             _ => None,
         }
     }
+
+    /// Hands the value's text to `take`.
+    pub fn spell<T>(self, take: impl FnOnce(&str) -> T) -> T {
+        match self {
+            Self::Missing => take(""),
+            Self::Int(value) => take(itoa::Buffer::new().format(value)),
+            Self::Float(value) => take(zmij::Buffer::new().format(value)),
+            Self::Text(value) => take(value),
+            Self::Date(value) => take(&value.to_string()),
+        }
+    }
 }
 
 impl fmt::Display for Cell<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Missing => Ok(()),
-            Self::Int(value) => f.pad(itoa::Buffer::new().format(*value)),
-            Self::Float(value) => f.pad(zmij::Buffer::new().format(*value)),
-            Self::Text(value) => f.pad(value),
-            Self::Date(value) => value.fmt(f),
-        }
+        self.spell(|text| f.pad(text))
     }
 }
 

@@ -1,6 +1,5 @@
 //! Tables as files for people and other programs: CSV at full precision, and Parquet.
 
-use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::sync::Arc;
 
@@ -39,7 +38,11 @@ impl<'a> Writer<'a> {
         let guard_formulas = format == Format::SpreadsheetCsv;
         let mut out = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
         let names =
-            schema.iter().map(|field| format!("{}{}", guard(guard_formulas, &field.name), field.name));
+            schema.iter().map(
+                |Field { name, .. }| {
+                    if guard_formulas && is_formula(name) { as_text(name) } else { name.clone() }
+                },
+            );
         out.write_record(names).map_err(csv_error)?;
         Ok(Self::Csv { out: Box::new(out), guard_formulas })
     }
@@ -68,11 +71,15 @@ pub fn write(table: &Table, format: Format, out: &mut (dyn Write + Send)) -> io:
     writer.finish()
 }
 
-fn guard(wanted: bool, text: &str) -> &'static str {
+fn is_formula(text: &str) -> bool {
     // A signed figure such as `-1.2%` is data; any other text after a sign would be evaluated.
     let signed_words =
         text.starts_with(['+', '-']) && text[1..].contains(|c: char| !"0123456789.,% ".contains(c));
-    if wanted && (signed_words || text.starts_with(['=', '@', '\t', '\r'])) { "'" } else { "" }
+    signed_words || text.starts_with(['=', '@', '\t', '\r'])
+}
+
+fn as_text(formula: &str) -> String {
+    format!("'{formula}")
 }
 
 fn write_rows(
@@ -80,18 +87,18 @@ fn write_rows(
     out: &mut csv::Writer<&mut (dyn Write + Send)>,
     guarded: bool,
 ) -> csv::Result<()> {
-    let mut field = String::new();
+    let mut record = csv::ByteRecord::new();
     for row in 0..table.rows() {
+        record.clear();
         for (_, column) in table.columns() {
-            let cell = column.cell(row);
-            field.clear();
-            if let Cell::Text(text) = cell {
-                field.push_str(guard(guarded, text));
+            match column.cell(row) {
+                Cell::Text(text) if guarded && is_formula(text) => {
+                    record.push_field(as_text(text).as_bytes())
+                }
+                cell => cell.spell(|text| record.push_field(text.as_bytes())),
             }
-            write!(field, "{cell}").expect("writing to a string cannot fail");
-            out.write_field(&field)?;
         }
-        out.write_record(None::<&[u8]>)?;
+        out.write_byte_record(&record)?;
     }
     Ok(())
 }
