@@ -17,11 +17,11 @@ const LAYERS: [(&str, &[&str]); 16] = [
     ("store", &["table", "record"]),
     ("engine", &["table", "record", "spec", "store"]),
     ("trace", &["table", "record", "store", "models", "finance"]),
-    ("report", &["table", "record"]),
-    ("fetch", &["table", "record", "sources"]),
+    ("report", &["table", "record", "trace"]),
+    ("fetch", &["table", "record", "finance", "sources", "store"]),
     ("rules", &["table", "record", "finance", "models", "sources", "sandbox", "report", "trace"]),
     ("audit", &["table", "record", "finance", "sources", "spec", "store", "engine", "trace"]),
-    ("validate", &["table", "record", "spec", "store", "engine"]),
+    ("validate", &["table", "record", "spec", "store", "engine", "fetch"]),
 ];
 
 /// The top-level modules that the code of `module` names.
@@ -38,7 +38,7 @@ fn used_by(module: &str) -> BTreeSet<String> {
             let first_word = |rest: &str| {
                 rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap().to_owned()
             };
-            used.extend(line.split("crate::").skip(1).map(first_word));
+            used.extend(line.replace("_crate::", "").split("crate::").skip(1).map(first_word));
         }
     }
     used

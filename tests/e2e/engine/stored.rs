@@ -4,18 +4,22 @@ use rtml_make::record::Digest;
 use rtml_make::table::{MISSING_INT, Table, codec};
 
 use super::chain;
-use crate::support::checkout;
+use crate::support::{Project, checkout};
 
 #[test]
 fn a_project_stored_in_format_1_opens_whole() {
-    let project = chain();
+    let project = Project::empty();
     let mut stored =
         zip::ZipArchive::new(std::fs::File::open(checkout("tests/formats/project-v1.zip")).unwrap()).unwrap();
     stored.extract(project.root()).unwrap();
     assert_eq!(project.show("joined.text"), "first try\nAPPLE\npear\n");
     assert_eq!(project.show("counted.rows"), "year,name,share,day\n2020,a,0.5,2020-06-30\n2021,b,,\n");
     project.run(&["explain", "joined.text"]).ok().says(&["data/a.txt"]);
-    project.run(&["runs"]).ok();
+    project.run(&["runs"]).ok().says(&["20270104-104423"]);
+    project.run(&["fetch", "--offline"]).ok().says(&["0 files downloaded; everything matches"]);
+    project.run(&["verify"]).ok().says(&["cache      4 match", "3 identical"]);
+    project.run(&["verify", "--bundle", "bundle.zip"]).ok().says(&["artifacts  3 match", "3 identical"]);
+    project.run(&["gc", "--dry-run"]).ok().says(&["remove 0 objects"]);
 }
 
 #[test]
