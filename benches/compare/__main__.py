@@ -18,7 +18,14 @@ SUITES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "stages": lambda bench: stages.compare(bench, 10_000),
     "window": lambda bench: windows.compare(bench, years=25),
     "sweep": lambda bench: windows.compare(bench, years=35),
+    "chain": lambda bench: stages.compare(bench, 2_000, chain_length=2_000),
     "stages-10x": lambda bench: stages.compare(bench, 100_000),
+    "runs": lambda bench: stages.many_runs(bench, 100),
+    "runs-10x": lambda bench: stages.many_runs(bench, 1_000),
+    "models": lambda bench: windows.each_model(bench, 4_000),
+    "models-10x": lambda bench: windows.each_model(bench, 40_000),
+    "companies": lambda bench: track_b.at_scale(bench, 500),
+    "companies-10x": lambda bench: track_b.at_scale(bench, 5_000),
 }
 QUICK = ["track-b", "stages", "window"]
 

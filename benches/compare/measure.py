@@ -2,11 +2,14 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+PEER_FORECAST = Path(__file__).with_name("peer_forecast.py")
 
 
 @dataclass(frozen=True, order=True)
@@ -56,6 +59,15 @@ class Bench:
 
     def show(self, address: str) -> str:
         return subprocess.check_output([self.binary, "show", address], cwd=self.folder, text=True)
+
+    def commands(self, project: str, *commands: str) -> Iterator[Row]:
+        for command in commands:
+            yield Row(f"{project}, `{command.split()[0]}`", self.make(*command.split()))
+
+
+def faster_layout(rows: int, signals: int) -> str:
+    """LightGBM's better setting for this machine and panel, found before the clock starts."""
+    return subprocess.check_output([sys.executable, PEER_FORECAST, "layout", str(rows), str(signals)], text=True)
 
 
 def median(repeats: int, *attempts: Callable[[int], Cost]) -> list[Cost]:

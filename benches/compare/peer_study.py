@@ -148,7 +148,7 @@ def company(prices: Path, filings: Path, last_year: int) -> tuple[dict[int, dict
     return rows, returns
 
 
-def main(data: Path) -> None:
+def main(data: Path, layout: str) -> None:
     with zipfile.ZipFile(data / "factors/F-F_Research_Data_Factors_CSV.zip") as archive:
         lines = (
             line.replace(" ", "").split(",")
@@ -185,7 +185,7 @@ def main(data: Path) -> None:
     target = pd.Series([np.prod(1 + held[key]) - cash[key[0]] for key in panel.index], panel.index)
 
     spread = []
-    for _, predicted in forecast(ranked(panel), target, 6, 4).groupby("year"):
+    for _, predicted in forecast(ranked(panel), target, 6, 4, layout).groupby("year"):
         order = predicted.sort_values(kind="stable").index
         decile = 10 * np.arange(len(order)) // len(order)
         wealth = [
@@ -196,4 +196,4 @@ def main(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2])

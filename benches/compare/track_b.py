@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import Bench, Cost, Row, column, median, require_agreement
+from measure import Bench, Cost, Row, column, faster_layout, median, require_agreement
 
 PEER = Path(__file__).with_name("peer_study.py")
 
@@ -29,7 +29,8 @@ def compare(bench: Bench) -> Iterator[Row]:
             template.write(f"\nA remark{'!' * repeat}\n")
         return bench.make("build", "report", *local)
 
-    ours, peer = median(3, lambda _: cold("evaluate"), lambda _: bench.run(sys.executable, PEER, data))
+    layout = faster_layout(2_000, 17)
+    ours, peer = median(3, lambda _: cold("evaluate"), lambda _: bench.run(sys.executable, PEER, data, layout))
     theirs = column((bench.folder / "spread.csv").read_text(), "ew")
     require_agreement("monthly spreads", column(bench.show("portfolios.spread"), "ew"), theirs, 1e-8)
     yield Row(f"{name}, raw files to metrics, cold", ours, "pandas and LightGBM", peer)
@@ -41,15 +42,20 @@ def compare(bench: Bench) -> Iterator[Row]:
     yield Row(f"{name}, a cost setting", cost[0])
 
     bench.make("build", "report", *local)
-    for command in (
-        "status",
-        "explain evaluate.ew.sharpe",
-        "diff",
-        "graph",
-        "gc --dry-run",
-        "bundle",
-        "verify",
-        "audit",
-    ):
-        flags = local if command in ("status", "graph", "audit") else ()
-        yield Row(f"{name}, `{command}`", bench.make(*command.split(), *flags))
+    yield from reviewers_commands(bench, name, " ".join(local))
+
+
+def at_scale(bench: Bench, companies: int) -> Iterator[Row]:
+    """The simulated study, without its variants."""
+    bench.make("init")
+    name, size = f"{companies:,} simulated companies", ("--set", f"market.companies={companies}")
+    yield Row(f"{name}, writing their files", bench.make("build", "market", *size))
+    yield Row(f"{name}, files to metrics", bench.make("build", "evaluate", *size))
+    yield Row(f"{name}, a cost setting", bench.make("build", "evaluate", *size, "--set", "evaluate.costs_bp=[5]"))
+    yield from reviewers_commands(bench, name, "evaluate " + " ".join(size), audit="audit --year 2021")
+
+
+def reviewers_commands(bench: Bench, name: str, call: str, audit: str = "audit") -> Iterator[Row]:
+    yield from bench.commands(name, f"status {call}", f"graph {call}", "explain evaluate.ew.sharpe")
+    yield Row(f"{name}, `explain` of a month", bench.make("explain", "portfolios.spread[month=202107].ew"))
+    yield from bench.commands(name, "diff", "gc --dry-run", "bundle study.zip", "verify", audit)
