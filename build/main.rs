@@ -1,21 +1,20 @@
-//! Embeds the built-in project files, and the digest of the code behind each rule.
+//! Embeds the digest of the code behind each rule.
 
 mod imports;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fs};
 
 use imports::SourceFile;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    for watched in ["src", "pipelines", "rules", "Cargo.lock"] {
+    for watched in ["src", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={watched}");
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    fs::write(out.join("project_files.rs"), project_files()?)?;
     fs::write(out.join("code_digests.rs"), code_digests()?)?;
     Ok(())
 }
@@ -34,16 +33,6 @@ fn files_under(folder: &str) -> Result<Vec<String>, Box<dyn Error>> {
     }
     files.sort();
     Ok(files)
-}
-
-/// What `init` writes, as a slice of (path, bytes).
-fn project_files() -> Result<String, Box<dyn Error>> {
-    let root = env::var("CARGO_MANIFEST_DIR")?;
-    let mut code = String::from("&[");
-    for path in [files_under("pipelines")?, files_under("rules")?].concat() {
-        writeln!(code, "({path:?}, include_bytes!({:?})),", Path::new(&root).join(&path))?;
-    }
-    Ok(code + "]")
 }
 
 /// For each file under `src/rules`, a digest of all that it reaches, as a slice of (path, digest).

@@ -3,10 +3,14 @@
 use std::fs;
 use std::path::PathBuf;
 
+use include_dir::Dir;
+
 use super::{Project, output};
 use crate::error::{At, Result, counted};
 
-const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/project_files.rs"));
+/// The folders of a new project, by name.
+pub type Starter = [(&'static str, Dir<'static>)];
+
 const IGNORE: (&str, &[u8]) = (".gitignore", b"/artifacts\n/cache\n/data/live\n");
 
 /// Start a project with the built-in pipelines and report templates
@@ -20,13 +24,14 @@ pub struct Args {
     folder: Option<PathBuf>,
 }
 
-pub fn run(args: &Args, project: &Project) -> Result<()> {
+pub fn run(args: &Args, project: &Project, starter: &Starter) -> Result<()> {
     let root = args.folder.clone().unwrap_or_default();
     let generated = super::schema::project_files(project)?;
     let generated = generated.iter().map(|(path, bytes)| (*path, bytes.as_slice()));
+    let generated = generated.chain([IGNORE]).map(|(path, bytes)| (path.to_owned(), bytes));
     let mut written = Vec::new();
-    for (name, bytes) in FILES.iter().copied().chain([IGNORE]).chain(generated) {
-        let path = root.join(name);
+    for (name, bytes) in starter.iter().flat_map(|(name, folder)| files_in(name, folder)).chain(generated) {
+        let path = root.join(&name);
         match fs::read(&path) {
             Ok(existing) if existing == bytes => {}
             Ok(_) => output::note(format!("kept your {}", path.display())),
@@ -44,4 +49,10 @@ pub fn run(args: &Args, project: &Project) -> Result<()> {
         args.folder.as_ref().filter(|folder| folder.as_os_str() != ".").map(enter).unwrap_or_default();
     output::note(format!("Wrote {}. Next: {enter}rtml-make build report", counted(written.len(), "file")));
     if project.flags.json { output::json(&serde_json::json!({"written": written})) } else { Ok(()) }
+}
+
+/// The path and bytes of each file in a folder, which lies in the starter's folder `top`.
+fn files_in(top: &str, folder: &Dir<'static>) -> Vec<(String, &'static [u8])> {
+    let files = folder.files().map(|file| (format!("{top}/{}", file.path().display()), file.contents()));
+    files.chain(folder.dirs().flat_map(|inner| files_in(top, inner))).collect()
 }

@@ -110,10 +110,10 @@ enum Command {
 }
 
 /// Runs the program on its arguments.
-pub fn main() -> ExitCode {
+pub fn main(starter: &init::Starter) -> ExitCode {
     let Cli { mut flags, command } = Cli::parse();
     flags.sets = all_sets(flags.sets);
-    match Project::new(flags).and_then(|project| dispatch(&command, &project)) {
+    match Project::new(flags).and_then(|project| dispatch(&command, &project, starter)) {
         Ok(()) => ExitCode::SUCCESS,
         // Whoever was reading, such as `head`, has seen enough.
         Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
@@ -137,13 +137,13 @@ fn all_sets(parsed: Vec<String>) -> Vec<String> {
     if parsed.is_empty() { parsed } else { words.windows(2).filter_map(value).collect() }
 }
 
-fn dispatch(command: &Command, project: &Project) -> Result<()> {
+fn dispatch(command: &Command, project: &Project, starter: &init::Starter) -> Result<()> {
     // A build starts the pool itself, once it has something to do.
     if !matches!(command, Command::Build(_)) {
         project.start_cores();
     }
     match command {
-        Command::Init(args) => init::run(args, project),
+        Command::Init(args) => init::run(args, project, starter),
         Command::Build(args) => build::run(args, project),
         Command::Status(args) => status::run(args, project),
         Command::Watch(args) => watch::run(args, project),

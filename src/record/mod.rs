@@ -12,11 +12,12 @@ mod digest;
 mod manifest;
 mod metric;
 mod plan;
+mod resolver;
 mod rule;
 mod stamp;
 
 pub use action::{Action, ActionResult, Lineage, Status, Use, Years};
-pub use address::{Address, Resolver, Target, cell_value};
+pub use address::Address;
 pub use blobs::{Blobs, ColumnReader};
 pub use context::{Context, Host};
 pub use data::{Blob, Data, Dir, File, Origin, Part, TableRef};
@@ -27,6 +28,7 @@ pub use manifest::{
 };
 pub use metric::Metric;
 pub use plan::{PlanHost, Planner, Step, StepId, Wire};
+pub use resolver::{Resolver, Target, cell_value};
 pub use rule::{Catalog, CommandLine, Objection, Port, PortType, Resources, Rule, Signature, schema_of};
 pub use stamp::Stamp;
 
