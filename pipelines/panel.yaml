@@ -22,6 +22,8 @@ params:
 
 profiles:
   live: # downloads the factors alone
+    params.data: data/live
+    params.q_factors: q5_factors_monthly.csv
     downloads.sources: [ff3, ff5, momentum, q]
 
 stages:
@@ -37,17 +39,18 @@ stages:
   prices: null
   accounts: null
 
+  # Most panels come from CRSP or Compustat. Remove `licensed` if yours may go into bundles and remote caches.
   signals:
     rule: signals
     in:
-      table: {file: "{{ params.signals }}"}
+      table: {file: "{{ params.signals }}", licensed: true}
     with:
       columns: {} # your names, where they are not the usual ones: {id: firm, year: formed}
 
   returns:
     rule: returns
     in:
-      table: {file: "{{ params.returns }}"}
+      table: {file: "{{ params.returns }}", licensed: true}
     with:
       columns: {}
 

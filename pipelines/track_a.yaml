@@ -6,6 +6,7 @@
 #   ... --profile production                                           simulated, at full size
 #   ... --profile local --set params.data=DIR --set params.crsp=FILE   your copy of the real files
 #   ... --profile live --set params.crsp=FILE                          downloads all but CRSP's
+#   ... --profile live_bridge --set params.bridge=FILE                 the same, and the prices of its tickers
 #
 # OSAP's signals go by CRSP's permno. They are priced from a CRSP export if there is one, and else through a
 # bridge to tickers. With neither, the track is blocked: the report says why, and prints no return.
@@ -31,9 +32,19 @@ params:
   liquidity: liq_data_1962_2023.txt
 
 profiles:
-  live: # to download a bridge's prices too, add `prices` here and set `downloads.bridge`
+  live:
+    params.data: data/live
+    params.q_factors: q5_factors_monthly.csv
     params.liquidity: liq_data.txt
     downloads.sources: [osap, signal_doc, recession, vix, sentiment, liquidity, ff3, ff5, momentum, q]
+  live_bridge: # needs TIINGO_API_KEY. Its prices start earlier than Track B's, so they have a folder of their own
+    params.data: data/live/bridged
+    downloads.folder: data/live/bridged
+    params.q_factors: q5_factors_monthly.csv
+    params.liquidity: liq_data.txt
+    downloads.sources: [prices, osap, signal_doc, recession, vix, sentiment, liquidity, ff3, ff5, momentum, q]
+    downloads.bridge: "{{ params.bridge }}"
+    downloads.first_year: "{{ params.first_year }}"
   production:
     market.stocks: 4000
     market.signals: 204 # and the three proxies

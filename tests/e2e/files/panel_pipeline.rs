@@ -65,3 +65,14 @@ fn a_membership_table_decides_who_is_in() {
         (vec!["10001", "10001", "10002"], vec!["2009", "2010", "2011"])
     );
 }
+
+#[test]
+fn a_users_rows_stay_out_of_a_bundle() {
+    let project = Project::init();
+    project.write("s.csv", "id,year,a,simulated\n1,2020,0.5,1\n");
+    project.write("r.csv", "id,month,ret\n1,202007,0.1\n");
+    build(&project, "matched", &["params.signals=s.csv", "params.returns=r.csv"]).ok();
+    project.run(&["bundle", "b.zip"]).ok().says(&["Left out as licensed", "2 sources"]);
+    let bundle = zip::ZipArchive::new(std::fs::File::open(project.path("b.zip")).unwrap()).unwrap();
+    assert_eq!(["s.csv", "r.csv"].map(|name| bundle.index_for_name(name)), [None; 2]);
+}

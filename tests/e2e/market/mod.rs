@@ -7,6 +7,7 @@ mod downloads;
 mod factors;
 mod fixture;
 mod large_downloads;
+mod live_profiles;
 mod prices;
 mod publishers;
 mod simulated;

@@ -1,6 +1,8 @@
 //! The live profile, against a server on this machine that replays the real files in the publishers' formats.
 
-use super::publishers::Publishers;
+use rtml_make::sources::public::packed::{unpack, zip};
+
+use super::publishers::{Publishers, Reply};
 use crate::support::{Csv, Project, shared};
 
 #[test]
@@ -40,4 +42,19 @@ fn track_as_published_series_pass_their_checks() {
     for vintage in ["207 predictors", "through 202512", "through 202510", "through 202312"] {
         assert!(lock.contains(vintage), "{vintage} is not in {lock}");
     }
+}
+
+#[test]
+fn track_a_on_real_downloads_alone_is_blocked_and_nothing_in_it_is_simulated() {
+    let (publishers, project) = (Publishers::serve(shared("data")), Project::init());
+    let sample = unpack("sample", &std::fs::read(shared("data/osap/signal2019_sample.csv.gz")).unwrap());
+    let wide = zip("wide.csv", &sample.unwrap()).unwrap();
+    publishers.script(move |asked| (asked.url == "/wide").then(|| Reply::new(200, wide.clone())));
+    let signals = format!("downloads.osap_url={}/wide", publishers.origin);
+    let signal_doc = format!("downloads.signal_doc_url={}/osap/SignalDoc_2022-03.csv", publishers.origin);
+    let build = ["-f", "pipelines/track_a.yaml", "build", "report", "--profile", "live"];
+    publishers.run(&project, &[&build[..], &["--set", &signals, "--set", &signal_doc]].concat()).ok();
+    let report = project.show("report.markdown");
+    assert!(report.contains("blocked") && !report.contains("Simulated data"), "{report}");
+    assert_eq!([project.metric("osap.count"), project.metric("priced.share")], [167.0, 0.0]);
 }
