@@ -56,27 +56,6 @@ pub trait Features: Sync {
     }
 }
 
-/// Features held in memory, as one part.
-pub struct Matrix {
-    pub names: Vec<String>,
-    pub columns: Vec<Vec<f64>>,
-}
-
-impl Features for Matrix {
-    fn names(&self) -> &[String] {
-        &self.names
-    }
-
-    fn parts(&self) -> Vec<usize> {
-        vec![self.columns.first().map_or(0, Vec::len)]
-    }
-
-    fn read(&self, _part: usize, feature: usize, out: &mut Vec<f64>) -> Result<()> {
-        out.extend_from_slice(&self.columns[feature]);
-        Ok(())
-    }
-}
-
 /// Refuses labels that no model can be fitted to.
 pub fn check_labels(labels: &[f64], rows: usize) -> Result<()> {
     if rows == 0 || labels.len() != rows {

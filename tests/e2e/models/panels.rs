@@ -11,7 +11,7 @@ use rtml_make::models::booster::fit::Fit;
 use rtml_make::models::booster::model::Model;
 use rtml_make::models::booster::settings::Settings;
 use rtml_make::models::booster::simd::Simd;
-use rtml_make::models::features::Matrix;
+use rtml_make::models::features::{Features, Result};
 
 pub struct Panel {
     pub features: Matrix,
@@ -110,6 +110,27 @@ impl Panel {
     pub fn boost(&self, settings: &Settings, trees: usize, simd: Simd) -> Model {
         let binned = Binned::new(&self.features, settings).unwrap();
         Fit::new(&binned, &self.labels, settings, simd).unwrap().grow_to(trees)
+    }
+}
+
+/// Features held in memory, as one part.
+pub struct Matrix {
+    pub names: Vec<String>,
+    pub columns: Vec<Vec<f64>>,
+}
+
+impl Features for Matrix {
+    fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    fn parts(&self) -> Vec<usize> {
+        vec![self.columns.first().map_or(0, Vec::len)]
+    }
+
+    fn read(&self, _part: usize, feature: usize, out: &mut Vec<f64>) -> Result<()> {
+        out.extend_from_slice(&self.columns[feature]);
+        Ok(())
     }
 }
 

@@ -6,10 +6,9 @@ use itertools::Itertools;
 use rtml_make::models::booster::model::Model;
 use rtml_make::models::booster::settings::Settings;
 use rtml_make::models::booster::simd::Simd;
-use rtml_make::models::features::Matrix;
 use rtml_make::models::lightgbm::{self, Dataset, Parameters};
 
-use super::panels::{COMPLETE, GAPPY, Panel, Shape, largest_difference, matrix};
+use super::panels::{COMPLETE, GAPPY, Matrix, Panel, Shape, largest_difference, matrix};
 use crate::support::{Csv, shared};
 
 /// The text of LightGBM's model with the same settings.
