@@ -263,3 +263,28 @@ fn a_column_of_splits_that_is_left_empty_does_not_hide_them() {
     let (project, _) = read(&table(PLAIN, |on| format!("{on},{},{},", traded(on), adjusted(on))), &[]);
     assert_eq!(project.table("prices.splits").numbers("factor"), [0.1]);
 }
+
+#[test]
+fn a_split_written_as_old_shares_for_new_is_turned_round() {
+    let inverted =
+        table(PLAIN, |on| format!("{on},{},{},{}", traded(on), adjusted(on), 1.0 / split(on, 1.0)));
+    let (project, _) = read(&inverted, &[]);
+    assert_eq!(project.table("prices.splits").numbers("factor"), [0.1]);
+}
+
+#[test]
+fn a_split_after_a_day_without_a_close_is_still_inferred() {
+    let row = |on: Date| match on == day("2020-09-14") {
+        true => format!("{on},null,null"),
+        false => format!("{on},{},{}", traded(on), adjusted(on)),
+    };
+    let (project, _) = read(&table("date,close,adj_close", row), &["--set", "prices.closes=traded"]);
+    assert_eq!(project.table("prices.splits").rows, [["1", "2021", SPLIT_DAY, "0.1"]]);
+}
+
+#[test]
+fn a_cumulative_factor_is_not_taken_for_a_split_every_day() {
+    let factor = |on| if on < day(SPLIT_DAY) { 0.1 } else { 1.0 };
+    let running = table(PLAIN, |on| format!("{on},{},{},{}", traded(on), adjusted(on), factor(on)));
+    read(&running, &[]).1.exits(1).says(&["ACME.csv", "days in a row from 2019-01-01", "cumulative"]);
+}

@@ -5,6 +5,9 @@ use jiff::civil::Date;
 use super::traded::{self, Basis};
 use crate::error::{Error, Result};
 
+/// A factor that is repeated on this many days is a running adjustment, and no split.
+const RUNNING_FACTOR_DAYS: usize = 4;
+
 /// One day, as a vendor wrote it. What it does not give is NaN.
 #[derive(Clone, Copy, Debug)]
 pub struct Bar {
@@ -59,6 +62,17 @@ impl Quotes {
                 let cause = format!("{} is given twice, with different prices", pair[0].day);
                 return Err(Error::input(shown, cause, "keep one row for each stock and day"));
             }
+        }
+        let same_split = |a: &Bar, b: &Bar| a.split_factor().is_some() && a.split == b.split;
+        if let Some(run) = bars.chunk_by(same_split).find(|run| run.len() >= RUNNING_FACTOR_DAYS) {
+            let cause = format!(
+                "the split factor is {} on {} days in a row from {}",
+                run[0].split,
+                run.len(),
+                run[0].day
+            );
+            let remedy = "give each split on its own day alone, or remove a column of cumulative factors";
+            return Err(Error::input(shown, cause, remedy));
         }
         let mut quotes = Self::default();
         match traded::restore(&mut bars, basis) {

@@ -3,6 +3,8 @@
 //! A split-adjusted close is divided by every split up to the day of the download. As a price level it
 //! would tell the study which stocks are going to rise and split.
 
+use itertools::Itertools;
+
 use super::quotes::{Bar, is_price};
 
 /// What a vendor's `close` is.
@@ -32,7 +34,10 @@ pub fn restore(bars: &mut [Bar], basis: Basis) -> Result<bool, &'static str> {
         Basis::Traded if bars.iter().all(|bar| bar.split.is_nan()) => {
             restore(bars, Basis::TradedWithoutSplits)
         }
-        Basis::Traded => Ok(false),
+        Basis::Traded => {
+            turn_inverted_splits(bars);
+            Ok(false)
+        }
         Basis::TradedWithoutSplits => {
             infer_splits(bars);
             Ok(false)
@@ -74,17 +79,34 @@ fn is_clear(factor: f64) -> bool {
     is_price(factor) && factor.max(1.0 / factor) >= CLEAR_SPLIT
 }
 
+fn is_near_one(factor: f64) -> bool {
+    (factor - 1.0).abs() < 0.05
+}
+
 /// Whether closes that are said to be as traded pass smoothly through most of their splits.
 fn closes_hide_splits(bars: &[Bar]) -> bool {
     let splits = bars.windows(2).filter(|pair| pair[1].split_factor().is_some_and(is_clear));
     let shown: Vec<f64> =
         splits.map(|pair| implied_split(&pair[0], &pair[1])).filter(|&f| is_price(f)).collect();
-    2 * shown.iter().filter(|factor| (*factor - 1.0).abs() < 0.05).count() > shown.len()
+    2 * shown.iter().filter(|&&factor| is_near_one(factor)).count() > shown.len()
+}
+
+/// Some vendors write old shares for each new one, 0.25 for a 4-for-1 split. The two closes tell which it is.
+fn turn_inverted_splits(bars: &mut [Bar]) {
+    for day in 1..bars.len() {
+        if let Some(factor) = bars[day].split_factor().filter(|&factor| is_clear(factor))
+            && is_near_one(factor * implied_split(&bars[day - 1], &bars[day]))
+        {
+            bars[day].split = 1.0 / factor;
+        }
+    }
 }
 
 fn infer_splits(bars: &mut [Bar]) {
-    for day in 1..bars.len() {
-        let implied = implied_split(&bars[day - 1], &bars[day]);
+    let priced: Vec<usize> =
+        bars.iter().positions(|bar| is_price(bar.close) && is_price(bar.adjusted)).collect();
+    for &[before, day] in priced.array_windows() {
+        let implied = implied_split(&bars[before], &bars[day]);
         if is_clear(implied) {
             // Rounding in the closes blurs the ratio of two small whole numbers.
             let (larger, reverse) = (implied.max(1.0 / implied), implied < 1.0);
