@@ -42,10 +42,11 @@ pub struct Tally {
 /// Makes sure that every file which the settings call for is there and matches its pin. The sources in
 /// `update` are downloaded again, and their pins moved.
 pub fn fetch(root: &Path, settings: &Settings, update: &[Source]) -> Result<Tally> {
+    // A manifest records the settings even if nothing is downloaded.
+    access::refuse_keys_in(&serde_json::to_value(settings).map_err(Error::internal)?)?;
     if settings.sources.is_empty() {
         return Ok(Tally::default());
     }
-    access::refuse_keys_in(&serde_json::to_value(settings).map_err(Error::internal)?)?;
     let _turn = wait_for_turn(&root.join(item::in_folder(settings, ".fetching")));
     let mut folder = Folder {
         root,

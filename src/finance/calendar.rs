@@ -10,10 +10,20 @@ pub fn month_of(day: Date) -> i64 {
     i64::from(day.year()) * 100 + i64::from(day.month())
 }
 
+/// The latest month that is over by the end of a day.
+pub fn last_whole_month(day: Date) -> i64 {
+    add_months(month_of(day), if day == day.last_of_month() { 0 } else { -1 })
+}
+
 /// The month `count` months after `month`; before it if negative.
 pub fn add_months(month: i64, count: i64) -> i64 {
     let index = month / 100 * 12 + month % 100 - 1 + count;
     index.div_euclid(12) * 100 + index.rem_euclid(12) + 1
+}
+
+/// The days from one date to another.
+pub fn days_between(from: Date, to: Date) -> i64 {
+    to.duration_since(from).as_secs() / 86_400
 }
 
 /// The month in which a year's portfolios are formed.

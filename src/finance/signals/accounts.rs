@@ -3,8 +3,9 @@
 use jiff::civil::Date;
 
 use super::evidence::{Definition, Figure, combined};
-use super::facts::{self, ASSETS, Concept, Fact, Facts, WEIGHTED_SHARES, a_year_apart, days_between};
+use super::facts::{self, ASSETS, Concept, Fact, Facts, WEIGHTED_SHARES, a_year_apart};
 use super::shares::{self, Split};
+use crate::finance::calendar::days_between;
 
 /// The signals of [`signals`], in its order.
 pub const SIGNALS: [Definition; 8] = [

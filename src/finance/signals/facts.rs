@@ -3,6 +3,7 @@
 use jiff::civil::Date;
 
 use super::evidence::{Evidence, Figure, Filing};
+use crate::finance::calendar::days_between;
 
 /// An XBRL concept: its taxonomy, tag and unit, and how the name of each form that may report it starts.
 pub type Concept = (&'static str, &'static str, &'static str, &'static str);
@@ -70,11 +71,6 @@ impl<'a> Fact<'a> {
         let Self { start, end, value, filing } = *self;
         Evidence { role, tag, value, start, end, filing: Some(filing) }.into()
     }
-}
-
-/// The days from one date to another.
-pub fn days_between(from: Date, to: Date) -> i64 {
-    to.duration_since(from).as_secs() / 86_400
 }
 
 /// Whether two dates are a fiscal year apart, which may be one of 52 or 53 weeks.

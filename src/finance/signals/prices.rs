@@ -6,6 +6,7 @@ use jiff::civil::Date;
 
 use super::evidence::{Definition, Evidence, Figure};
 use crate::finance::calendar::{add_months, month_of};
+use crate::finance::study::statistics::deviation;
 
 /// With fewer closes in a year, the best return between two of them is not that of a day.
 const FEWEST_DAILY_CLOSES: usize = 120;
@@ -110,14 +111,12 @@ impl<'a> Months<'a> {
     }
 
     fn volatility(&self, window: &[Month]) -> Figure<'static> {
-        let returns = || window[1..].iter().map(|month| month.ret);
-        let count = (window.len() - 1) as f64;
-        let mean = returns().sum::<f64>() / count;
-        let variance = returns().map(|ret| (ret - mean) * (ret - mean)).sum::<f64>() / (count - 1.0);
+        let returns: Vec<f64> = window[1..].iter().map(|month| month.ret).collect();
         let last = self.days[window[window.len() - 1].last];
-        let closes = Evidence::quoted("number of month-end closes", "adjusted close", count + 1.0, last);
+        let closes =
+            Evidence::quoted("number of month-end closes", "adjusted close", window.len() as f64, last);
         let evidence = vec![Evidence { start: Some(self.days[window[0].last]), ..closes }];
-        Figure { value: variance.sqrt(), evidence }
+        Figure { value: deviation(&returns), evidence }
     }
 
     /// A return between the closes of two days.

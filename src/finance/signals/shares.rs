@@ -4,11 +4,13 @@
 use jiff::civil::Date;
 
 use super::evidence::{Evidence, Figure};
-use super::facts::{COVER_SHARES, Concept, Fact, Facts, SHARES, days_between};
+use super::facts::{COVER_SHARES, Concept, Fact, Facts, SHARES};
+use crate::finance::calendar::days_between;
 
 /// Smaller counts are placeholders.
 const FEWEST_SHARES: f64 = 100_000.0;
-const OLDEST_DAYS: i64 = 460;
+/// An older count is not used.
+pub const OLDEST_DAYS: i64 = 460;
 /// A count this many times above or below the company's usual one has the wrong scale.
 const WRONG_SCALE: f64 = 100.0;
 /// Two counts within this factor confirm each other.

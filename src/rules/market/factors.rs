@@ -2,9 +2,10 @@
 
 use schemars::JsonSchema;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::finance::calendar::holding_year;
 use crate::record::{Context, Data, Planner, Port, Rule, Signature, Status, Step, Wire};
+use crate::rules::own_data::inputs::without_settings;
 use crate::sources::public::{french, global_q};
 use crate::table::Table;
 
@@ -74,15 +75,5 @@ impl Rule for Factors {
             node.mark_simulated();
         }
         Ok(())
-    }
-}
-
-/// The reader of tables advises settings for users' own layouts, which a publisher's file has no need of.
-fn without_settings(error: Error) -> Error {
-    match error {
-        Error::Input { place, cause, remedy } if remedy.contains("setting") => {
-            Error::input(place, cause, "correct it, or download the file again")
-        }
-        other => other,
     }
 }

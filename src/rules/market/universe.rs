@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::company_files::CompanyFiles;
 use crate::error::{Error, Result};
-use crate::record::{Context, Port, Rule, Signature, Use};
+use crate::record::{Context, Json, Objection, Port, Rule, Signature, Use};
+use crate::rules::own_data::inputs::check_columns;
 use crate::sources::public::companies::{self, Company};
 use crate::sources::public::companyfacts::cik_of_file;
 use crate::sources::tabular::Dialect;
@@ -45,6 +46,10 @@ impl Rule for Universe {
                 Port::table("exclusions", &["reason", "companies"], "How many were left out, and why")
                     .shareable(),
             )
+    }
+
+    fn check(&self, settings: &Json, _inputs: &[&str]) -> Vec<Objection> {
+        check_columns(settings, &companies::COLUMNS)
     }
 
     fn run(&self, node: &mut Context) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::error::{Result, suggest};
+use crate::error::{Error, Result, suggest};
 use crate::record::{Context, File, Json, Objection};
 use crate::sources::tabular::{Dialect, Source};
 
@@ -22,4 +22,14 @@ pub fn check_columns(settings: &Json, known: &[&str]) -> Vec<Objection> {
     let object =
         |name| Objection::new("columns", format!("no column `{name}` is read here"), suggest(name, known));
     dialect.unknown_column(known).map(object).into_iter().collect()
+}
+
+/// The same error without the reader's advice on settings, for a file that has none.
+pub fn without_settings(error: Error) -> Error {
+    match error {
+        Error::Input { place, cause, remedy } if remedy.contains("setting") => {
+            Error::input(place, cause, "correct it, or download the file again")
+        }
+        other => other,
+    }
 }

@@ -7,7 +7,7 @@ use super::stocks::{self, June};
 use crate::error::{Error, Result};
 use crate::finance::calendar::holding_year;
 use crate::record::{Context, Json, Metric, Objection, Port, Rule, Signature, Status};
-use crate::rules::own_data::inputs::{check_columns, optional_source};
+use crate::rules::own_data::inputs::{check_columns, optional_source, without_settings};
 use crate::sources::academic::crsp::{COLUMNS, Export, StockMonth};
 use crate::sources::tabular::Dialect;
 use crate::table::Table;
@@ -59,7 +59,7 @@ impl Rule for CrspMonthly {
         let file = node.file("export")?;
         let mut export = Export::read(source, &dialect)?;
         if let Some(source) = optional_source(node, "delistings")? {
-            export.add_delistings(source)?;
+            export.add_delistings(source).map_err(without_settings)?;
         }
         if !export.has_delistings && !without_delistings {
             let remedy = "export DLRET and DLSTCD too, or wire the delisting table to `delistings`; to go on \
@@ -73,7 +73,7 @@ impl Rule for CrspMonthly {
         }
         let last = export.months.iter().map(|stock| stock.month).max().unwrap_or_default();
         let format = if export.is_ciz { "CIZ" } else { "legacy" };
-        node.vintage(file, format!("{format} format, through {}-{:02}", last / 100, last % 100));
+        node.vintage(file, format!("{format} format, through {last}"));
         if export.is_simulated {
             node.mark_simulated();
         }

@@ -6,18 +6,14 @@ use jiff::civil::Date;
 
 use super::stocks::{self, June};
 use crate::error::Result;
-use crate::finance::calendar::{formation_day, june};
+use crate::finance::calendar::{days_between, formation_day, june};
+use crate::finance::signals::shares::OLDEST_DAYS;
 use crate::record::{Context, Json, Objection, Port, Rule, Signature};
 use crate::rules::own_data::inputs::{check_columns, optional_source};
-use crate::sources::academic::security::{PERMNO, Security};
-use crate::sources::tabular::{Dialect, Reading, Sheet, Source, Wanted};
+use crate::sources::academic::security::Security;
+use crate::sources::academic::share_counts;
+use crate::sources::tabular::{Dialect, Source};
 use crate::table::{MISSING_INT, Table};
-
-/// The age beyond which a share count is not used.
-const OLDEST_COUNT_DAYS: i64 = 460;
-
-const DAY: Wanted = Wanted::new("date", Reading::Date).or(&["shrsdt", "mthcaldt"]).filled();
-const SHARES: Wanted = Wanted::new("shares", Reading::Float).or(&["shrout", "shares_outstanding"]);
 
 /// Values by permno and day.
 type Dated<T> = BTreeMap<(i64, Date), T>;
@@ -44,11 +40,11 @@ impl Rule for BridgedStocks {
     }
 
     fn check(&self, settings: &Json, _inputs: &[&str]) -> Vec<Objection> {
-        check_columns(settings, &["permno", "date", "shares"])
+        check_columns(settings, &share_counts::COLUMNS)
     }
 
     fn run(&self, node: &mut Context) -> Result<()> {
-        let counts = optional_source(node, "shares")?.map(|source| share_counts(node, source)).transpose()?;
+        let counts = optional_source(node, "shares")?.map(|source| read_counts(node, source)).transpose()?;
         let (splits, history) = (node.table("splits")?, securities(&node.table("history")?)?);
         let splits = dated(&splits, "date", splits.floats("factor")?.iter().copied())?;
         let returns = node.table("returns")?;
@@ -93,27 +89,18 @@ fn securities(history: &Table) -> Result<Dated<Security>> {
     dated(history, "from", history.ints("common")?.iter().zip(history.ints("sic")?).map(security))
 }
 
-fn share_counts(node: &mut Context, source: Source) -> Result<Dated<f64>> {
-    let sheet = Sheet::open(source, &node.settings()?, &[PERMNO, DAY, SHARES])?;
-    if sheet.is_simulated() {
+fn read_counts(node: &mut Context, source: Source) -> Result<Dated<f64>> {
+    let (table, is_simulated) = share_counts::read(source, &node.settings()?)?;
+    if is_simulated {
         node.mark_simulated();
     }
-    let column = sheet.column(&SHARES)?;
-    let unit = if sheet.named("shrout") == Some(column) { 1000.0 } else { 1.0 };
-    let has_count = |count: f64| count > 0.0 && count.is_finite();
-    let rows = sheet.read_where(&[PERMNO, DAY, SHARES], &mut |row| row.number(column).map(has_count))?;
-    if rows.lines.is_empty() {
-        return Err(sheet.no_rows());
-    }
-    let table = sheet.sorted_unique(rows, &["permno", "date"])?;
-    let by_id = table.select(&["date"])?.with("id", table.column("permno")?.clone());
-    dated(&by_id, "date", table.floats("shares")?.iter().map(|count| unit * count))
+    dated(&table, "date", table.floats("shares")?.iter().copied())
 }
 
 /// The latest count that is not too old, times every split since.
 fn shares_on(counts: &Dated<f64>, splits: &Dated<f64>, permno: i64, day: Date) -> Option<f64> {
     let (counted, count) = latest(counts, permno, day)?;
     let since = splits.range((permno, counted)..=(permno, day)).filter(|((_, split), _)| *split > counted);
-    let is_fresh = day.duration_since(counted).as_hours() <= 24 * OLDEST_COUNT_DAYS;
+    let is_fresh = days_between(counted, day) <= OLDEST_DAYS;
     is_fresh.then(|| since.fold(count, |count, (_, factor)| count * factor))
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::record::{Context, Port, Rule, Signature, Status};
-use crate::rules::own_data::inputs::optional_source;
+use crate::rules::own_data::inputs::{optional_source, without_settings};
 use crate::sources::academic::macro_states::{fred, liquidity, sentiment};
 use crate::table::Table;
 
@@ -53,13 +53,14 @@ impl Rule for MacroStates {
                 "recession" => fred(source, "USREC"),
                 "sentiment" => sentiment(source, orthogonal_sentiment),
                 _ => fred(source, "VIXCLS"),
-            }?;
+            }
+            .map_err(without_settings)?;
             if series.is_simulated {
                 node.mark_simulated();
             }
             let (months, values): (Vec<i64>, Vec<f64>) = series.by_month.into_iter().unzip();
             let last = months.last().copied().unwrap_or_default();
-            node.vintage(node.file(port)?, format!("through {}-{:02}", last / 100, last % 100));
+            node.vintage(node.file(port)?, format!("through {last}"));
             states.append(
                 Table::new()
                     .with("month", months)

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::error::{Error, Result};
 use crate::record::{Context, Data, Json, Objection, Port, PortType, Rule, Signature};
-use crate::rules::own_data::inputs::{check_columns, optional_source, source};
+use crate::rules::own_data::inputs::{check_columns, optional_source, source, without_settings};
 use crate::rules::own_data::yearly;
 use crate::sources::academic::security::PERMNO;
 use crate::sources::academic::signal_doc::predictor_signs;
@@ -49,7 +49,7 @@ impl Rule for OsapSignals {
         };
         if let Some(month) = files.iter().filter_map(|file| file.last_month).max() {
             for file in input.files() {
-                node.vintage(file, format!("through {}-{:02}", month / 100, month % 100));
+                node.vintage(file, format!("through {month}"));
             }
         }
         let metrics = yearly::put_signals(node, &files)?;
@@ -70,7 +70,8 @@ fn read_unsigned<'a>(
 ) -> Result<Vec<SignalFile<'a>>> {
     let no_doc =
         || Error::failed("files of one signal each are unsigned", "wire SignalDoc.csv to the input `doc`");
-    let signs = predictor_signs(optional_source(node, "doc")?.ok_or_else(no_doc)?)?;
+    let signs =
+        predictor_signs(optional_source(node, "doc")?.ok_or_else(no_doc)?).map_err(without_settings)?;
     let read_one = |source: &Source| {
         let Some(sign) = sign_of(source, dialect, &signs)? else { return Ok(None) };
         let mut file = read(source, dialect, spill)?;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::stocks;
 use crate::error::Result;
 use crate::record::{Context, Planner, Port, Rule, Signature, Step, TableRef, Wire};
+use crate::sources::public::companies::is_financial;
 use crate::table::{MISSING_INT, Table};
 
 /// A signal that needs a CRSP licence, made from a column of the stocks and signed as OSAP signs it.
@@ -117,7 +118,7 @@ fn one_year(node: &mut Context) -> Result<()> {
         let stock = row_of.get(id).copied();
         let facts = stock.map_or([false; 4], |stock| {
             let not_common = common_only && common[stock] == 0;
-            let financial = !not_common && exclude_financials && (6000..7000).contains(&sic[stock]);
+            let financial = !not_common && exclude_financials && is_financial(sic[stock]);
             let is_in = !not_common && !financial;
             [not_common, financial, is_in && common[stock] == MISSING_INT, is_in && sic[stock] == MISSING_INT]
         });

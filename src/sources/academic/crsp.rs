@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::security::{PERMNO, Security, SecurityColumns, coded, permno};
 use crate::error::Result;
+use crate::finance::calendar::add_months;
 use crate::sources::tabular::{Dialect, Duplicates, Reading, Row, Sheet, Source, Wanted, check_size};
 
 const MONTH: Wanted = Wanted::new("month", Reading::Month).or(&["mthcaldt", "date", "yyyymm", "caldt"]);
@@ -45,7 +46,7 @@ pub struct Delisting {
     happened: bool,
     ret: Option<f64>,
     for_performance: bool,
-    /// Whether the month's return already holds it.
+    /// Whether this month's return, or the next one's, already holds it.
     included: bool,
 }
 
@@ -125,12 +126,9 @@ impl Export {
             return Err(sheet.no_rows());
         }
         let has_delistings = is_ciz || delistings.ret.is_some();
-        Ok(Self {
-            months: unique(&sheet, months)?,
-            is_ciz,
-            has_delistings,
-            is_simulated: sheet.is_simulated(),
-        })
+        let mut months = unique(&sheet, months)?;
+        count_delistings_once(&mut months);
+        Ok(Self { months, is_ciz, has_delistings, is_simulated: sheet.is_simulated() })
     }
 
     /// Takes delisting returns from a table of their own, such as `msedelist` or `stkdelists`.
@@ -158,7 +156,7 @@ impl Export {
             };
             if last.month == month {
                 last.delisting = Delisting { included: last.delisting.included, ..delisting };
-            } else if months_between(last.month, month) == 1 && !last.delisting.included {
+            } else if add_months(last.month, 1) == month && !last.delisting.included {
                 // The legacy file can end with the last month of trading.
                 added.push(StockMonth { permno, month, delisting, ..StockMonth::default() });
             }
@@ -170,8 +168,14 @@ impl Export {
     }
 }
 
-fn months_between(earlier: i64, later: i64) -> i64 {
-    (later / 100 - earlier / 100) * 12 + later % 100 - earlier % 100
+/// CIZ may put the payoff of a delisting at a month's end into the next month's return.
+fn count_delistings_once(months: &mut [StockMonth]) {
+    for row in 1..months.len() {
+        let StockMonth { permno, delisting, .. } = months[row];
+        if months[row - 1].permno == permno && delisting.happened && delisting.included {
+            months[row - 1].delisting.included = true;
+        }
+    }
 }
 
 struct DelistingColumns {

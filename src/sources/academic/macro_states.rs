@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use crate::error::{Error, Result};
+use crate::finance::calendar::month_of;
+use crate::finance::study::statistics::mean;
 use crate::sources::tabular::{Dialect, Duplicates, Reading, SIMULATED, Sheet, Source, Wanted};
 
 /// One value for each month that has one.
@@ -23,10 +25,9 @@ pub fn fred(source: Source, id: &str) -> Result<Series> {
     let table = sheet.sorted_unique(sheet.read(&wanted)?, &["date"])?;
     let values =
         table.dates("date")?.iter().flatten().zip(table.floats(id)?).filter(|(_, value)| value.is_finite());
-    let months = values.chunk_by(|(day, _)| i64::from(day.year()) * 100 + i64::from(day.month()));
-    let mean = |values: Vec<f64>| values.iter().sum::<f64>() / values.len() as f64;
+    let months = values.chunk_by(|&(&day, _)| month_of(day));
     let means =
-        months.into_iter().map(|(month, days)| (month, mean(days.map(|(_, &value)| value).collect())));
+        months.into_iter().map(|(month, days)| (month, mean(&days.map(|(_, &value)| value).collect_vec())));
     finish(&sheet, means.collect())
 }
 

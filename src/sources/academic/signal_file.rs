@@ -5,10 +5,10 @@ use itertools::Itertools;
 use super::spill::{Run, Runs, Spill};
 use crate::error::{Error, Result, suggest};
 use crate::sources::tabular::{Dialect, Ids, Period, Reading, Row, SIMULATED, Sheet, Source, Wanted};
-use crate::table::{Column, Id, Table};
+use crate::table::{Id, Table};
 
 /// The most signals in a panel. The literature's largest has 18,113.
-pub const MOST_SIGNALS: usize = 50_000;
+const MOST_SIGNALS: usize = 50_000;
 
 const ID_NAMES: [&str; 7] = ["cik", "permno", "gvkey", "ticker", "symbol", "cusip", "isin"];
 pub const ID: Wanted = Wanted::new("id", Reading::Id).or(&ID_NAMES);
@@ -76,14 +76,9 @@ impl<'a> SignalFile<'a> {
             warnings
                 .push(format!("{}: infinite values are read as missing ({infinite} of them)", sheet.name()));
         }
-        let ids = as_ids(ids.finish(&sheet)?)?;
+        let ids = Table::new().with("id", ids.finish(&sheet)?).ids("id")?;
         Ok(Self { sheet, signals, sign: 1.0, last_month, warnings, is_long, ids, runs })
     }
-}
-
-/// A column of identifiers, one by one.
-pub fn as_ids(column: Column) -> Result<Vec<Id>> {
-    Table::new().with("id", column).ids("id")
 }
 
 /// Rows dated by fiscal year end look monthly, and reading June's alone would lose most companies unnoticed.
@@ -126,13 +121,7 @@ impl Shape {
             taken.extend(sheet.named(name));
         }
         for name in ignore {
-            let unknown = || {
-                sheet.header_error(
-                    format!("there is no column `{name}` to ignore"),
-                    suggest(name, sheet.names()),
-                )
-            };
-            taken.push(sheet.named(name).ok_or_else(unknown)?);
+            taken.push(sheet.named(name).ok_or_else(|| nothing_to_ignore(sheet, name, sheet.names()))?);
         }
         let columns = sheet.other_columns(&taken)?;
         if columns.len() > MOST_SIGNALS {
@@ -168,8 +157,15 @@ impl Shape {
         let signals: Vec<Option<String>> = match self {
             Self::Long { names, .. } => {
                 names.check_letter_case(sheet, "signal", "spell it one way")?;
-                let names = names.texts().into_iter().map(|name| name.to_string());
-                names.map(|name| Some(name).filter(|name| !ignore.contains(name))).collect()
+                let mut signals: Vec<_> = names.texts().iter().map(|name| Some(name.to_string())).collect();
+                for name in ignore.iter().unique_by(|name| name.to_lowercase()) {
+                    let is_named = |signal: &&mut Option<String>| {
+                        signal.as_ref().is_some_and(|signal| signal.eq_ignore_ascii_case(name))
+                    };
+                    let unknown = || nothing_to_ignore(sheet, name, &names.texts());
+                    *signals.iter_mut().find(is_named).ok_or_else(unknown)? = None;
+                }
+                signals
             }
             Self::Wide(columns) => {
                 let name = |column: &WideColumn| sheet.names()[column.index].clone();
@@ -223,6 +219,11 @@ impl WideColumn {
 
 fn is_word_or_date(row: &Row, column: usize) -> bool {
     row.text(column).map_or(true, |text| text.contains(char::is_alphabetic)) || row.date(column).is_ok()
+}
+
+/// A misspelled name would leave in a column that may know the future.
+fn nothing_to_ignore(sheet: &Sheet, name: &str, present: &[impl AsRef<str>]) -> Error {
+    sheet.header_error(format!("there is no `{name}` to ignore"), suggest(name, present))
 }
 
 fn too_many_signals(sheet: &Sheet) -> Error {

@@ -8,6 +8,7 @@ use jiff::civil::Date;
 use super::monthly::Monthly;
 use super::packed::{repack, unpack};
 use crate::error::{At, Result};
+use crate::finance::calendar::last_whole_month;
 use crate::sources::tabular::{Dialect, Reading, Row, SIMULATED, Sheet, Source, Wanted, fold};
 
 const MONTH: Wanted = Wanted::new("month", Reading::Month).or(&["", "date", "yyyymm"]);
@@ -44,10 +45,9 @@ pub fn cut(shown: &str, bytes: &[u8], day: Date) -> Result<Vec<u8>> {
     let lines: Vec<&str> = text.lines().collect();
     let (sheet, above) = monthly_table(shown, &lines)?;
     let column = sheet.column(&MONTH)?;
-    let this_month = i64::from(day.year()) * 100 + i64::from(day.month());
     let mut kept = lines[..above].to_vec();
     sheet.for_each(&mut |row| {
-        if month(row, column)? < this_month + i64::from(day == day.last_of_month()) {
+        if month(row, column)? <= last_whole_month(day) {
             kept.push(lines[row.line as usize - 1]);
         }
         Ok(())
@@ -62,7 +62,7 @@ fn text(shown: &str, bytes: &[u8]) -> Result<String> {
 }
 
 fn month(row: &Row, column: usize) -> Result<i64> {
-    if row.text(column)?.len() == "YYYYMMDD".len() && row.whole(column).is_ok() {
+    if matches!(row.whole(column), Ok(Some(10_000_000..))) {
         return Err(row.error(column, "is a day", "download the monthly file, not the daily one"));
     }
     row.month(column)?.ok_or_else(|| row.unfilled(column))

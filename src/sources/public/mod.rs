@@ -1,7 +1,8 @@
-//! The public sources of Track B.
+//! The publishers' files and replies that are read whole: the SEC's, prices, factors, and Google Drive's pages.
 
 pub mod companies;
 pub mod companyfacts;
+pub mod drive_page;
 pub mod french;
 pub mod global_q;
 pub mod json;

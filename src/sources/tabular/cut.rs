@@ -18,6 +18,7 @@ use super::row::Row;
 use super::sheet::Sheet;
 use super::source::{Packing, Source};
 use crate::error::{At, Result};
+use crate::finance::calendar::{june, last_whole_month};
 use crate::table::export::{self, Format};
 
 /// Writes to `to` the rows of a file that are dated on or before `last_day`, and counts those it left out.
@@ -42,15 +43,13 @@ pub fn cut_off(
         let period = Period::of(&sheet)?;
         (sheet, period)
     };
-    let last_month = i64::from(last_day.year()) * 100 + i64::from(last_day.month());
-    let is_over =
-        |month: i64| month < last_month || (month == last_month && last_day == last_day.last_of_month());
+    let last_month = last_whole_month(last_day);
     let mut left_out = 0;
     let mut keep = |row: &Row| {
         let known = match period.read(row)? {
             When::Day(day) => day <= last_day,
-            When::Month(month) => is_over(month),
-            When::Year(year) => is_over(i64::from(year) * 100 + 6),
+            When::Month(month) => month <= last_month,
+            When::Year(year) => june(year) <= last_month,
         };
         left_out += usize::from(!known);
         Ok(known)

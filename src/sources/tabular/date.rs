@@ -4,6 +4,7 @@ use jiff::civil::{Date, date};
 
 use super::dialect::DateOrder;
 use super::number::digits;
+use crate::finance::calendar::month_of;
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -38,7 +39,7 @@ impl When {
         match self {
             Self::Year(_) => None,
             Self::Month(month) => Some(month),
-            Self::Day(day) => Some(i64::from(day.year()) * 100 + i64::from(day.month())),
+            Self::Day(day) => Some(month_of(day)),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Users' own files: tables as people save them, and the rules that read signals, returns and memberships.
 
 mod cutting;
+pub mod damage;
 mod formats;
 mod mutations;
 mod own_data;

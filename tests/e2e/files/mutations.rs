@@ -1,66 +1,26 @@
 //! Seeded damage to sound files: every parser answers with a value or an error, and never panics.
 
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::{RngExt, SeedableRng};
 use rtml_make::error::{Error, Result};
 use rtml_make::sources::academic::crsp::Export;
 use rtml_make::sources::academic::signal_file::{self, ID, SignalFile};
 use rtml_make::sources::academic::spill::Spill;
 use rtml_make::sources::academic::stocknames::Bridge;
-use rtml_make::sources::academic::{macro_states, signal_doc, signal_panel, spreads};
+use rtml_make::sources::academic::{
+    macro_states, membership, returns, share_counts, signal_doc, signal_panel, spreads,
+};
 use rtml_make::sources::tabular::{Source, cut_off, read_declared};
 
+use super::damage::damaged_copies;
 use super::formats::each_format;
 use super::{CLEAN, dialect, gzipped, read, workbook, worksheet, zipped};
-
-const PIECES: [&str; 20] = [
-    ",",
-    ";",
-    "\"",
-    "\n",
-    "\r",
-    "\0",
-    ".",
-    "-",
-    "/",
-    ":",
-    "%",
-    "e999",
-    "inf",
-    "NA",
-    "0",
-    "99999999999999999999",
-    "9223372036854775807",
-    "\u{2212}",
-    "é",
-    "Jan",
-];
-
-fn mutated(sound: &[u8], draws: &mut Xoshiro256PlusPlus) -> Vec<u8> {
-    let mut bytes = sound.to_vec();
-    for _ in 0..draws.random_range(1..=3) {
-        let at = draws.random_range(0..=bytes.len());
-        let end = bytes.len().min(at + draws.random_range(0..8));
-        let piece = PIECES[draws.random_range(0..PIECES.len())].bytes();
-        match draws.random_range(0..10) {
-            0 => bytes.truncate(at),
-            1 => bytes.extend_from_within(at..),
-            2..5 => drop(bytes.splice(at..end, piece)),
-            5 => drop(bytes.drain(at..end)),
-            _ => bytes.iter_mut().skip(at).take(1).for_each(|byte| *byte = draws.random()),
-        }
-    }
-    bytes
-}
 
 #[track_caller]
 fn survives<T>(sound: impl AsRef<[u8]>, rounds: usize, parse: impl Fn(Vec<u8>) -> Result<T>) {
     let sound = sound.as_ref();
     assert!(parse(sound.to_vec()).map_err(|error| panic!("{error}")).is_ok());
-    let mut draws = Xoshiro256PlusPlus::seed_from_u64(sound.len() as u64);
     let mut refusals = 0;
-    for _ in 0..rounds {
-        if let Err(error) = parse(mutated(sound, &mut draws)) {
+    for bytes in damaged_copies(sound, rounds) {
+        if let Err(error) = parse(bytes) {
             assert!(matches!(&error, Error::Input { place, .. } if place.starts_with("t.csv")), "{error}");
             refusals += 1;
         }
@@ -105,6 +65,23 @@ fn signals() {
     }
     survives("Acronym,Cat.Signal,Sign\nA,Predictor,-1\nB,Placebo,NA\n", 500, |bytes| {
         signal_doc::predictor_signs(file(bytes))
+    });
+}
+
+#[test]
+fn returns_memberships_and_share_counts() {
+    let plain = dialect("{}");
+    for sound in [
+        "id,year,month,ret\nA,2020,6,0.1\nA,2020,7,\nB,2020,6,-5%\n",
+        ",7,10\n2020-06,0.1,-0.2\n2020-07,-1,\n",
+    ] {
+        survives(sound, 1_000, |bytes| returns::read(file(bytes), &plain, None));
+    }
+    survives("cik,from,to\n7,03/02/2001,31/01/2005\n7,2010-01-04,\n", 500, |bytes| {
+        membership::read(file(bytes), &plain)
+    });
+    survives("permno,date,shrout\n1,20200331,10\n1,20210331,\n", 500, |bytes| {
+        share_counts::read(file(bytes), &plain)
     });
 }
 

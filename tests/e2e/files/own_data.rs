@@ -78,6 +78,14 @@ fn signals_that_would_be_misread_are_refused() {
 }
 
 #[test]
+fn a_signal_to_ignore_must_be_there_in_any_letter_case() {
+    for text in ["id,year,a,Next\n1,2020,1,2\n", "id,year,signal,value\n1,2020,a,1\n1,2020,Next,2\n"] {
+        assert_eq!(output("signals", text, "{ignore: [next]}"), "id,year,a\n1,2020,1.0\n");
+        fails("signals", text, "{ignore: [Nextt]}", &["no `Nextt` to ignore", "did you mean `Next`?"]);
+    }
+}
+
+#[test]
 fn what_is_passed_over_in_the_signals_is_said() {
     let (project, run) = build("signals", "id,year,a,name\n1,2020,inf,x\n2,2020,1,y\n", "{}");
     run.ok().says(&["left out: `name`", "infinite values are read as missing"]);
@@ -118,6 +126,7 @@ fn percentages_and_duplicate_returns_are_refused_with_their_rows() {
 fn a_long_file_with_an_unusual_name_does_not_pass_for_a_wide_one() {
     fails("returns", "id,month,r\n1,202001,0.1\n", "{}", &["no column is named `ret`"]);
     fails("returns", "firm,month,ret\n1,202001,0.1\n", "{}", &["no column is named `id`"]);
+    fails("returns", "firm,month,r\n1,202001,0.1\n2,202001,0.1\n", "{}", &["columns: {id: NAME, ret: NAME}"]);
 }
 
 #[test]

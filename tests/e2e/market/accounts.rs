@@ -213,3 +213,14 @@ fn the_spelling_of_the_json_changes_nothing() {
         }
     }
 }
+
+#[test]
+fn two_companies_with_one_ticker_and_a_misspelled_column_are_refused() {
+    let project = acme();
+    project
+        .run(&["build", "--set", "universe.columns={tiker: tic}"])
+        .exits(2)
+        .says(&["did you mean `ticker`?"]);
+    project.write("data/universe.csv", "cik,ticker,sic\n1,BF-B,3571\n2,bf.b,3571\n");
+    project.run(&["build", "universe"]).exits(1).says(&["universe.csv:3", "lines 2 and 3: ticker bf.b"]);
+}

@@ -1,16 +1,17 @@
 //! Files that are cut short, malformed or too large fail by name, and no bytes can make a reader panic.
 
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::{RngExt, SeedableRng};
+use rtml_make::fetch::lock::{FILE_NAME, Lock};
 use rtml_make::finance::signals::facts::concepts;
 use rtml_make::finance::signals::prices::Months;
 use rtml_make::sources::public::packed::{LARGEST, gzip, zip};
 use rtml_make::sources::public::prices::file;
 use rtml_make::sources::public::prices::table::{Closes, Layout, read_all};
-use rtml_make::sources::public::{companies, companyfacts, french, global_q, sec};
+use rtml_make::sources::public::{companies, companyfacts, drive_page, french, global_q, sec};
 use rtml_make::sources::tabular::{Dialect, Source};
 
 use super::fixture::{self, *};
+use crate::files::damage::damaged_copies;
+use crate::support::Project;
 
 const Q_FILE: &str = "data/factors/q5_factors_monthly_2023_plus_2024.csv";
 
@@ -78,42 +79,8 @@ fn json_of_any_depth_is_passed_over_or_refused() {
 
 /// Hands `read` the sample, which it must accept, and then many damaged copies, of which it must refuse some.
 fn fuzz(sample: &[u8], read: &dyn Fn(&[u8]) -> bool) {
-    const WORDS: [&str; 14] = [
-        "",
-        "-",
-        "0",
-        "1e999",
-        "null",
-        "NaN",
-        "9999-12-31",
-        "-9223372036854775808",
-        "\"",
-        ",",
-        "\r",
-        "[",
-        "}",
-        "é",
-    ];
     assert!(read(sample), "{:.200}", String::from_utf8_lossy(sample));
-    let (mut draws, mut refused) = (Xoshiro256PlusPlus::seed_from_u64(sample.len() as u64), 0);
-    for _ in 0..150 {
-        let mut bytes = sample.to_vec();
-        for _ in 0..draws.random_range(1..4) {
-            // Headers and metadata are at the two ends.
-            let near = draws.random_range(0..=bytes.len().min(400));
-            let start =
-                [near, bytes.len() - near, draws.random_range(0..=bytes.len())][draws.random_range(0..3)];
-            let end = start + bytes[start..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
-            match draws.random_range(0..8) {
-                0 => bytes.truncate(start),
-                1 => bytes.insert(start, draws.random()),
-                2 => bytes.extend_from_within(start..),
-                _ => drop(bytes.splice(start..end, WORDS[draws.random_range(0..WORDS.len())].bytes())),
-            }
-        }
-        refused += usize::from(!read(&bytes));
-    }
-    assert!(refused > 0);
+    assert!(damaged_copies(sample, 150).filter(|bytes| !read(bytes)).count() > 0);
 }
 
 #[test]
@@ -163,4 +130,25 @@ fn no_damage_makes_a_reader_of_filings_or_factors_panic() {
     let profile =
         br#"{"name":"A","entityType":"operating","sic":"3571","filings":{"recent":{"form":["10-K"]}}}"#;
     fuzz(profile, &|bytes| sec::profile("f", bytes).is_ok());
+}
+
+#[test]
+fn no_damage_makes_a_reader_of_drives_pages_or_of_the_lock_file_panic() {
+    let page = r#"<title>T</title><div id="entry-x"><div class="flip-entry-title">a.zip</div></div>
+        <form id="download-form" action="/download"><input name="id" value="x"></form>"#;
+    let address = "http://127.0.0.1/uc".parse().unwrap();
+    fuzz(page.as_bytes(), &|bytes| {
+        let page = String::from_utf8_lossy(bytes);
+        drive_page::listed(&page, "a.zip").is_some()
+            & drive_page::confirmation(&address, &page).is_some()
+            & !drive_page::complaint(&page).is_empty()
+    });
+
+    let project = Project::new(&format!("{PIPELINE}downloads: {{sources: [q], q_url: q.csv}}\n"));
+    project.write("q.csv", Q);
+    project.run(&["fetch", "--offline"]).ok();
+    fuzz(project.read(FILE_NAME).as_bytes(), &|bytes| {
+        project.write(FILE_NAME, bytes);
+        Lock::read(project.root()).is_ok()
+    });
 }

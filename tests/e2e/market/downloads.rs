@@ -207,10 +207,10 @@ fn a_refusal_is_not_pressed_and_an_echoed_key_is_not_printed() {
     assert_eq!(tickers_asked(&publishers)[6..], ["AA"]);
 
     let in_address = format!("downloads.prices_url={}/tiingo/{{ticker}}?token={KEY}", publishers.origin);
-    assert_no_key(
-        &project,
-        &publishers.run(&project, &["build", "--set", &in_address]).exits(2).says(&["has a key"]),
-    );
+    for sources in ["downloads.sources=[prices]", "downloads.sources=[]"] {
+        let run = publishers.run(&project, &["build", "--set", &in_address, "--set", sources]);
+        assert_no_key(&project, &run.exits(2).says(&["has a key"]));
+    }
     assert_eq!(publishers.urls(), [""; 0]);
 }
 

@@ -25,6 +25,7 @@ fn line_ends_commas_in_the_preamble_and_spreadsheets_change_nothing() {
         FRENCH.replace("\r\n", "\r").into_bytes(),
         FRENCH.replacen("\r\n", "\r", 5).into_bytes(),
         [b"Caf\xe9, 30, 70\n1, 2, 3\n".as_slice(), FRENCH.as_bytes()].concat(),
+        FRENCH.replace("202005,", "202005.0,").into_bytes(),
         FRENCH.replace(',', ";").replace('.', ",").into_bytes(),
         FRENCH.replace("\r\n\r\n", "\r\n,,,,\r\n").into_bytes(),
     ] {

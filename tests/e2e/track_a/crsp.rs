@@ -69,3 +69,13 @@ fn junes_rows_give_prices_and_market_values_and_need_delisting_returns() {
     project.run(&["build"]).exits(1).says(&["t.csv", "no delisting returns", "without_delistings"]);
     project.run(&["build", "--set", "crsp.without_delistings=true"]).ok().says(&["understated"]);
 }
+
+#[test]
+fn a_payoff_that_ciz_puts_in_the_month_after_the_delisting_counts_once() {
+    let inputs = "{export: {file: t.csv}, delistings: {file: d.csv}}";
+    let project = Project::new(&format!("stages:\n  crsp:\n    rule: crsp_monthly\n    in: {inputs}\n"));
+    project.write("t.csv", format!("{CIZ}1,2020-07-31,1,0.25,N,\n1,2020-08-31,,-0.5,A,\n"));
+    project.write("d.csv", "permno,delistingdt,delret\n1,2020-07-31,-0.5\n");
+    project.build(&[]);
+    assert_eq!(project.table("crsp.returns").numbers("ret"), [0.25, -0.5]);
+}
