@@ -45,7 +45,7 @@ pub fn ensure_all(folder: &mut Folder) -> Result<()> {
             settings.financials || company.sic.is_some_and(|sic| !companies::is_financial(sic))
         });
         let tickers = match &settings.bridge {
-            Some(path) => live_tickers(tabular::Source::path(path, folder.root.join(path)))?,
+            Some(path) => live_tickers(tabular::Source::bytes(path, read_given(folder, path, "bridge")?))?,
             None => companies.into_iter().map(|company| company.ticker).collect(),
         };
         let mut symbols: BTreeSet<String> = tickers.iter().map(|ticker| symbol(ticker)).collect();
@@ -73,6 +73,13 @@ fn note_unknown(folder: &mut Folder, filings: bool, prices: bool) -> Result<()> 
     Ok(())
 }
 
+/// A file of the user's that a setting names.
+fn read_given(folder: &Folder, path: &str, setting: &str) -> Result<Vec<u8>> {
+    let remedy =
+        || format!("give the path of your file: downloads.{setting} needs it to know what to download");
+    fs::read(folder.root.join(path)).map_err(|error| Error::input(path, error, remedy()))
+}
+
 fn live_tickers(bridge: tabular::Source) -> Result<Vec<String>> {
     let links = Bridge::read(bridge, &Dialect::default())?.links();
     Ok(links
@@ -89,7 +96,7 @@ fn companies(folder: &mut Folder) -> Result<Option<Vec<Company>>> {
     let is_users_own = !folder.lock.pins.contains_key(&path);
     let is_current = is_users_own || folder.binding_pin(&path).is_some_and(|pin| pin.from == picked);
     let (from, list) = match &settings.companies {
-        Some(given) => (given, fs::read(root.join(given)).at(given)?),
+        Some(given) => (given, read_given(folder, given, "companies")?),
         None if on_disk.is_some() && is_current => (&path, fs::read(root.join(&path)).at(&path)?),
         None => match pick(folder)? {
             Some(list) => (&picked, list),

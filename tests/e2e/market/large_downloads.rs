@@ -114,7 +114,9 @@ fn a_quota_page_or_a_damaged_zip_is_not_kept() {
 #[test]
 fn a_bridge_asks_for_its_live_tickers_alone() {
     let (publishers, project) = start("[prices]");
+    let fetch = ["fetch", "--set", "downloads.bridge=bridge.csv"];
+    publishers.run(&project, &fetch).exits(1).says(&["bridge.csv", "downloads.bridge needs it"]);
     project.write("bridge.csv", "permno,ticker,namedt,nameenddt\n10001,OLD,1990-01-01,2001-01-01\n10002,BRK.B,1990-01-01,2024-12-31\n");
-    publishers.run(&project, &["fetch", "--set", "downloads.bridge=bridge.csv"]).ok();
+    publishers.run(&project, &fetch).ok();
     assert_eq!(publishers.urls(), ["/tiingo/BRK-B?startDate=2004-01-01"]);
 }
