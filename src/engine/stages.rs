@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::record::{
     Blobs, Data, Digest, Edge, File, Graph, Marks, Origin, PlanHost, Planner, Status, Step, StepId,
 };
-use crate::spec::Binding;
+use crate::spec::{Binding, SourcePath};
 
 /// One stage's view of the run.
 pub struct StageView<'a> {
@@ -29,12 +29,15 @@ impl Run<'_> {
     /// Plans a stage whose inputs are all known, and gives the number of its nodes.
     pub fn open_stage(&mut self, index: usize) -> Result<usize> {
         let stage = &self.pipeline.stages[index];
-        let mut inputs = BTreeMap::new();
+        let (mut inputs, mut unwired) = (BTreeMap::new(), Vec::new());
         for (port, binding) in &stage.inputs {
             let value = self.bound(index, port, binding)?;
             if value.is_none() && stage.signature.input_port(port).is_some_and(|port| !port.optional) {
                 let cause = format!("its input `{port}` is not there, and the stage cannot do without it");
                 return Err(Error::input(&stage.declared_at, cause, "provide the file"));
+            }
+            if let (None, Binding::Source(SourcePath { path, .. })) = (&value, binding) {
+                unwired.push(format!("there is nothing at {path}, so it does without its optional `{port}`"));
             }
             inputs.extend(value.map(|value| (port.clone(), value)));
         }
@@ -51,6 +54,7 @@ impl Run<'_> {
             None => contain_panic(|| stage.rule.plan(&mut plan))?,
         }
         let Planner { mut steps, outputs, status, warnings, .. } = plan;
+        let warnings = [unwired, warnings].concat();
         for port in stage.outputs.iter().filter(|port| port.shareable) {
             for (step, name) in outputs.get(&port.name).map(wires::outputs_in).unwrap_or_default() {
                 steps[step.0].shareable.push(name.to_owned());

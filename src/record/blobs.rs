@@ -1,5 +1,6 @@
 //! Reading and writing the content behind references, wherever it is kept.
 
+use std::collections::HashMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -58,7 +59,9 @@ pub trait Blobs: Sync {
             let layout = std::fs::File::open(&path).and_then(|mut file| Layout::read(&mut file)).at(&path)?;
             Ok((path, layout))
         };
-        Ok(ColumnReader { table: table.clone(), parts: table.parts.iter().map(open).collect::<Result<_>>()? })
+        let indices = table.schema.iter().map(|field| field.name.clone()).zip(0..).collect();
+        let parts = table.parts.iter().map(open).collect::<Result<_>>()?;
+        Ok(ColumnReader { table: table.clone(), indices, parts })
     }
 
     /// Writes a table as a file, a part at a time. `shown` names that file in errors.
@@ -102,6 +105,7 @@ pub trait Blobs: Sync {
 /// A stored table that is read a column at a time, from any thread.
 pub struct ColumnReader {
     table: TableRef,
+    indices: HashMap<String, usize>,
     parts: Vec<(PathBuf, Layout)>,
 }
 
@@ -109,7 +113,7 @@ impl ColumnReader {
     /// One column, through all the parts.
     pub fn column(&self, name: &str) -> Result<Column> {
         let names = || self.table.schema.iter().map(|field| field.name.as_str());
-        let index = names().position(|existing| existing == name).ok_or_else(|| no_column(name, names()))?;
+        let index = *self.indices.get(name).ok_or_else(|| no_column(name, names()))?;
         let mut whole = Column::empty(self.table.schema[index].kind);
         for (path, layout) in &self.parts {
             let piece =

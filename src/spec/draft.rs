@@ -104,7 +104,10 @@ impl Draft {
         match under {
             "params" => drop(self.params.insert(name, value.clone())),
             "profiles" | "variants" | "stages" if value.is_null() => self.remove(under, key, reader),
-            "profiles" => drop(self.profiles.insert(name, reader.entries(value, "a profile").to_vec())),
+            "profiles" => {
+                let profile = self.profiles.entry(name).or_default();
+                reader.entries(value, "a profile").iter().for_each(|entry| yaml::set(profile, entry.clone()));
+            }
             "variants" => drop(self.variants.insert(name, entry.clone())),
             "stages" if name == "params" || reserved[KEYS.len()..].contains(&key.name()) => {
                 reader.mistake(

@@ -7,6 +7,7 @@ pub mod export;
 use std::collections::BTreeMap;
 
 pub use column::{Cell, Column, Id, Kind, MISSING_INT, Text};
+use indexmap::IndexMap;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
@@ -38,7 +39,7 @@ impl From<Field> for (String, Kind) {
 /// Named columns of equal length.
 #[derive(Clone, Debug, Default)]
 pub struct Table {
-    columns: Vec<(String, Column)>,
+    columns: IndexMap<String, Column>,
 }
 
 impl Table {
@@ -62,10 +63,7 @@ impl Table {
     /// Adds a column, or replaces the one of that name. Its length must be the table's.
     pub fn set(&mut self, name: String, column: Column) {
         assert!(self.columns.is_empty() || column.len() == self.rows(), "column `{name}` has another length");
-        match self.columns.iter_mut().find(|(existing, _)| *existing == name) {
-            Some((_, existing)) => *existing = column,
-            None => self.columns.push((name, column)),
-        }
+        self.columns.insert(name, column);
     }
 
     pub fn rows(&self) -> usize {
@@ -73,15 +71,15 @@ impl Table {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.columns.iter().map(|(name, _)| name.as_str())
+        self.columns.keys().map(String::as_str)
     }
 
     pub fn columns(&self) -> impl Iterator<Item = (&str, &Column)> {
         self.columns.iter().map(|(name, column)| (name.as_str(), column))
     }
 
-    pub fn into_columns(self) -> Vec<(String, Column)> {
-        self.columns
+    pub fn into_columns(self) -> impl Iterator<Item = (String, Column)> {
+        self.columns.into_iter()
     }
 
     pub fn schema(&self) -> Vec<Field> {
@@ -89,12 +87,11 @@ impl Table {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.names().any(|existing| existing == name)
+        self.columns.contains_key(name)
     }
 
     pub fn column(&self, name: &str) -> Result<&Column> {
-        let found = self.columns().find(|(existing, _)| *existing == name);
-        found.map(|(_, column)| column).ok_or_else(|| no_column(name, self.names()))
+        self.columns.get(name).ok_or_else(|| no_column(name, self.names()))
     }
 
     pub fn ints(&self, name: &str) -> Result<&[i64]> {
@@ -164,7 +161,7 @@ impl Table {
         });
         if !order.is_sorted() {
             // A column at a time, so that a large table is never held twice.
-            for (_, column) in &mut self.columns {
+            for column in self.columns.values_mut() {
                 *column = column.take(&order);
             }
         }

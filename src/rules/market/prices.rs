@@ -10,7 +10,10 @@ use super::signal_tables::{self, Companies, FirmYear, column, keyed};
 use crate::error::{Error, Result, counted};
 use crate::finance::calendar::holding_year;
 use crate::finance::signals::prices::{Months, SIGNALS};
-use crate::record::{Context, Data, Dir, File, Planner, Port, PortType, Rule, Signature, Status};
+use crate::record::{
+    Context, Data, Dir, File, Json, Objection, Planner, Port, PortType, Rule, Signature, Status,
+};
+use crate::rules::own_data::inputs::check_columns;
 use crate::sources::public::prices::file::{self, symbol_of_file};
 use crate::sources::public::prices::quotes::Quotes;
 use crate::sources::public::prices::table::{self, Layout, symbol};
@@ -54,6 +57,10 @@ impl Rule for DailyPrices {
             )
             .output(signals)
             .output(facts)
+    }
+
+    fn check(&self, settings: &Json, _inputs: &[&str]) -> Vec<Objection> {
+        check_columns(settings, &table::COLUMNS)
     }
 
     fn plan(&self, plan: &mut Planner) -> Result<()> {

@@ -79,7 +79,7 @@ impl Sheet {
             duplicates.add(rows.lines[a], rows.lines[b], &key);
         }
         duplicates.refuse(self, &keys.join(" and "))?;
-        let sorted = rows.table.into_columns().into_iter().map(|(name, column)| (name, column.take(&order)));
+        let sorted = rows.table.into_columns().map(|(name, column)| (name, column.take(&order)));
         Ok(sorted.fold(Table::new(), |table, (name, column)| table.with(name, column)))
     }
 }

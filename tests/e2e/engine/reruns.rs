@@ -120,3 +120,12 @@ fn a_deep_chain_needs_no_deep_stack() {
     assert_eq!(project.build(&["s2999"]).ran(), ["s0", "s1"]);
     assert_eq!(project.show("s2999.x"), "end\n");
 }
+
+#[test]
+fn no_stage_starts_after_a_failure_however_many_are_waiting() {
+    let project = Project::new(
+        "stages:\n  step:\n    for_each: {n: {count: 200}}\n    \
+         run: test {{ each.n }} != 50; echo {{ each.n }} > {{ out.text }}\n    out: {text: file}\n",
+    );
+    assert_eq!(project.run(&["build", "--json", "-j", "1"]).exits(1).ran().len(), 49);
+}

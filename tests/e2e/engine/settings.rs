@@ -148,3 +148,23 @@ fn the_decision_log_names_a_departure_until_it_is_logged() {
     assert!(!project.build(&departed).ran_nothing().stderr.contains("departs"));
     assert_eq!(project.manifest()["graph"]["decisions"][0]["amended_by"][0], "D2");
 }
+
+#[test]
+fn an_extending_files_profile_amends_its_namesake() {
+    let project = Project::new(&format!(
+        "params: {{a: file, b: file, value: '{{{{ params.a }}}} {{{{ params.b }}}}'}}\n\
+         profiles:\n  p: {{params.a: base, params.b: base}}\n{ECHO}"
+    ));
+    project.write("pipelines/mine.yaml", "extends: main.yaml\nprofiles:\n  p: {params.b: mine}\n");
+    project.build(&["-f", "mine", "--profile", "p"]);
+    assert_eq!(project.show("echo.text"), "base mine");
+}
+
+#[test]
+fn an_optional_path_that_leads_nowhere_is_named() {
+    let project = chain();
+    project.edit("pipelines/main.yaml", "{file: data/b.txt}", "{file: data/c.txt, optional: true}");
+    project.build(&[]).says(&["warning: joined: there is nothing at data/c.txt"]);
+    project.write("data/c.txt", "plum\n");
+    assert!(!project.build(&[]).stderr.contains("warning"));
+}

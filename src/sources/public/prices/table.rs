@@ -20,6 +20,8 @@ const ADJUSTED: Wanted =
 const SPLIT: Wanted =
     Wanted::new("split_factor", Reading::Float).or(&["stock_splits", "split_coefficient", "split"]);
 const DIVIDEND: Wanted = Wanted::new("dividends", Reading::Float);
+/// The names that the setting `columns` may map.
+pub const COLUMNS: [&str; 6] = [DATE.name, STOCK.name, CLOSE.name, ADJUSTED.name, SPLIT.name, DIVIDEND.name];
 
 /// What the user says of the column `close`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
