@@ -1,5 +1,4 @@
 // The panel that opens a number's trace. The traces are in the page, so it needs no server.
-"use strict";
 (() => {
   /** @typedef {[text: string, below?: number[]]} Line A line of a trace, and the indices of those under it. */
   /** @typedef {{lines: Line[], numbers: Record<string, [value: number, top: number[]]>}} Traces */
