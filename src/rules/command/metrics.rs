@@ -4,9 +4,10 @@ use std::path::Path;
 
 use itertools::Itertools;
 
+use super::written::read_written;
 use crate::error::{At, Error, Result, suggest};
 use crate::record::{Json, Metric, Use};
-use crate::sources::tabular::{Source, read_declared};
+use crate::sources::tabular::Source;
 use crate::table::Kind;
 
 const SHAPE: &str = r#"write JSON such as {"rmse": 0.3}, or a table with the columns `name` and `value`"#;
@@ -25,7 +26,7 @@ pub fn read(path: &Path, shown: &str, ports: &[&str]) -> Result<Vec<Metric>> {
         }
         Some(_) => {
             let columns = [("name".to_owned(), Kind::Text).into(), ("value".to_owned(), Kind::Float).into()];
-            let table = read_declared(Source::bytes(shown, bytes), &columns)?;
+            let table = read_written(Source::bytes(shown, bytes), &columns)?;
             let formula = |row: usize| table.texts("formula").map_or("", |formulas| &formulas[row]);
             let rows = table.texts("name")?.iter().zip(table.floats("value")?).enumerate();
             metrics.extend(

@@ -4,6 +4,7 @@ pub mod metrics;
 pub mod output;
 pub mod rule;
 pub mod split;
+pub mod written;
 
 use crate::record::Catalog;
 

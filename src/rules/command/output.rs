@@ -7,10 +7,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::metrics;
+use super::written::read_written;
 use crate::error::{Error, Result, suggest};
 use crate::record::{Context, Data, Dir, Objection, Port, PortType};
 use crate::sandbox::Sandbox;
-use crate::sources::tabular::{Source, read_declared};
+use crate::sources::tabular::Source;
 use crate::table::export::Format;
 use crate::table::{Field, Kind, YEAR};
 
@@ -134,7 +135,7 @@ impl Output {
             }
             PortType::Table => {
                 let fields: Vec<Field> = self.columns.clone().into_iter().map(Field::from).collect();
-                let table = read_declared(Source::path(shown(), sandbox.written(name)?), &fields)?;
+                let table = read_written(Source::path(shown(), sandbox.written(name)?), &fields)?;
                 if let Some(other) = table.names().find(|&column| !self.may_have(column)) {
                     let remedy = "add it to the output's `columns`, or set `more_columns: true`";
                     return Err(Error::input(

@@ -11,8 +11,9 @@ use super::sample::{Sample, Thinning};
 use crate::error::{Error, Result, suggest};
 use crate::models::features::{Features, mean_squared_error};
 use crate::record::{CommandLine, Context, Data, Objection};
+use crate::rules::command::written::read_written;
 use crate::sandbox::{Job, Sandbox, check_placeholders};
-use crate::sources::tabular::{Source, read_declared};
+use crate::sources::tabular::Source;
 use crate::table::export::Format;
 use crate::table::{Field, Id, Kind, Table, YEAR};
 
@@ -126,7 +127,7 @@ fn run(node: &mut Context, settings: RunSettings, rows: &Sample) -> Result<Vec<f
     let source = Source::path("the command's predictions", sandbox.written("predictions")?);
     in_order_of(
         rows,
-        &read_declared(source, &columns.map(|(name, kind)| Field { name: name.to_owned(), kind }))?,
+        &read_written(source, &columns.map(|(name, kind)| Field { name: name.to_owned(), kind }))?,
     )
 }
 

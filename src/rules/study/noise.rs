@@ -1,7 +1,9 @@
 //! The `noise` rule: how far the Sharpe ratio could move by chance, in the months and in the fit.
 
 use super::resampling::Resampling;
-use super::spread::{Figure, Series, WEIGHTINGS, from_spread, spread_or_skip, spread_port, with_figures};
+use super::spread::{
+    Figure, HEADLINE, Series, WEIGHTINGS, from_spread, spread_or_skip, spread_port, with_figures,
+};
 use crate::error::Result;
 use crate::finance::study::statistics::sorted;
 use crate::record::{Context, Data, Metric, Port, Rule, Signature, Use};
@@ -35,7 +37,7 @@ impl Rule for Noise {
         let Some(spread) = spread_or_skip(node)? else { return Ok(()) };
         let (mut names, mut reruns) = (Vec::new(), Vec::new());
         for (name, data) in node.optional("refits").map(Data::members).unwrap_or_default() {
-            if let (Data::Table(table), false) = (data, name == "headline") {
+            if let (Data::Table(table), false) = (data, name == HEADLINE) {
                 names.push(name);
                 reruns.push(node.blobs().table(table)?);
             }

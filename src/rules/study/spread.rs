@@ -12,6 +12,9 @@ use crate::table::Table;
 /// Equal-weighted and value-weighted.
 pub const WEIGHTINGS: [&str; 2] = ["ew", "vw"];
 
+/// The label of the unchanged study among its variants.
+pub const HEADLINE: &str = "headline";
+
 /// The lags of a Newey-West standard error, unless a setting says otherwise.
 pub const DEFAULT_LAGS: usize = 6;
 

@@ -9,15 +9,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::resampling::Resampling;
-use super::spread::DEFAULT_LAGS;
+use super::spread::{DEFAULT_LAGS, HEADLINE};
 use crate::error::{Error, Result};
 use crate::record::{
     Context, Data, Graph, Planner, Port, Rule, Signature, Stage, Status, Step, TableRef, Wire,
 };
 
 pub struct Ablations;
-
-const HEADLINE: &str = "headline";
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]

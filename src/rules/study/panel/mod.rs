@@ -123,7 +123,8 @@ impl Rule for Panel {
 
         let mut summary = Step::new(".summary", "summary", &summary::Filters { members_only, priced })
             .input("firms", stack("firms"))
-            .input("counts", stack("counts"));
+            .input("counts", stack("counts"))
+            .input("signal_coverage", stack("signal_coverage"));
         for (port, wired) in [("membership", has_membership), ("excluded", has_excluded)] {
             if wired {
                 summary = summary.input(port, Wire::input(port)).tolerant();

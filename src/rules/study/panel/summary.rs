@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, counted};
@@ -36,6 +37,8 @@ pub fn run(node: &mut Context) -> Result<()> {
         let late = counted(late as usize, "row");
         node.warn(format!("left out {late} of signals dated after the 30 June of their year"));
     }
+
+    warn_of_empty_signals(node)?;
 
     let mut exclusions = earlier_exclusions(node)?;
     let yearly = [
@@ -85,6 +88,27 @@ pub fn run(node: &mut Context) -> Result<()> {
     metrics.extend(comings_and_goings(&node.table("firms")?)?);
     metrics.extend(membership(node.optional_table("membership")?.as_ref())?);
     node.put_metrics("metrics", &metrics)
+}
+
+/// A signal whose years or values are all wrong would otherwise pass for one that the model has no use for.
+fn warn_of_empty_signals(node: &mut Context) -> Result<()> {
+    let coverage = node.table("signal_coverage")?;
+    let totals = coverage
+        .texts("signal")?
+        .iter()
+        .zip(coverage.ints("firms")?.iter().copied())
+        .into_grouping_map()
+        .sum();
+    let empty = totals
+        .iter()
+        .filter(|(_, firms)| **firms == 0)
+        .map(|(name, _)| format!("`{name}`"))
+        .sorted()
+        .join(", ");
+    if !empty.is_empty() {
+        node.warn(format!("no row of the panel has a value of {empty}; check the signal's years and values"));
+    }
+    Ok(())
 }
 
 /// The companies that earlier stages left out, by reason.

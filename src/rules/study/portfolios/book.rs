@@ -10,6 +10,7 @@ use crate::finance::study::holding::{Months, delisting_month};
 use crate::finance::study::portfolio::Held;
 use crate::record::Context;
 use crate::rules::study::ids::id_column;
+use crate::rules::study::spread::WEIGHTINGS;
 use crate::table::{Id, Kind, Table, YEAR};
 
 /// Each stock's signed weights. Here and below, a pair is equal-weighted and then value-weighted.
@@ -165,7 +166,7 @@ impl<'a> Book<'a> {
             with_pair(table, "", months().map(|month| [0, 1].map(|w| month.long[w] - month.short[w])));
         let table = with_pair(table, "_traded", months().map(|month| month.traded))
             .with(YEAR, months().map(|month| month.when.year).collect::<Vec<_>>());
-        ["ew", "vw"].into_iter().enumerate().fold(table, |table, (side, name)| {
+        WEIGHTINGS.into_iter().enumerate().fold(table, |table, (side, name)| {
             table
                 .with(format!("{name}_long"), months().map(|month| month.long[side]).collect::<Vec<_>>())
                 .with(format!("{name}_short"), months().map(|month| month.short[side]).collect::<Vec<_>>())

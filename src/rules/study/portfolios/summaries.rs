@@ -5,9 +5,8 @@ use super::formation::{Formation, Group};
 use crate::error::Result;
 use crate::finance::study::statistics::{growth, mean, present, sharpe};
 use crate::record::{Context, Metric};
+use crate::rules::study::spread::WEIGHTINGS;
 use crate::table::{MISSING_INT, Table, YEAR};
-
-const WEIGHTINGS: [&str; 2] = ["ew", "vw"];
 
 /// Gives `growth`, `deciles`, `by_year`, `delisting` and `metrics`. There is at least one formation.
 pub fn put(
