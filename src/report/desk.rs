@@ -321,8 +321,9 @@ impl<'a> Desk<'a> {
 }
 
 fn arguments<T: DeserializeOwned>(name: &str, args: Json) -> Result<T> {
-    serde_json::from_value(args)
-        .map_err(|error| Error::usage(format!("{name}: {error}"), "docs/report.md lists the arguments"))
+    serde_json::from_value(args).map_err(|error| {
+        Error::usage(format!("{name}: {error}"), "the manual's docs/report.md lists the arguments")
+    })
 }
 
 /// A value as text, without JSON's quotes.

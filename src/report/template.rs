@@ -171,7 +171,13 @@ fn mistake(error: &tera::Error) -> Error {
     let remedy = match (help.first(), unknown_filter) {
         (Some(help), _) => help.trim_start_matches("help: ").to_owned(),
         (None, Some((name, _))) => suggest(name, desk::FILTERS),
-        (None, None) => "correct the template; docs/report.md describes its filters".to_owned(),
+        _ if drawn.contains("Unknown template") => {
+            "put it in the templates' folder; `rtml-make init` restores a built-in one".to_owned()
+        }
+        _ if drawn.contains("is not defined") => {
+            r#"set it first; an address goes in quotes, as in {{ "evaluate.ew.sharpe" | num }}"#.to_owned()
+        }
+        (None, None) => "correct the template; the manual's docs/report.md describes its filters".to_owned(),
     };
     Error::failed(cause.join("\n"), remedy)
 }

@@ -164,3 +164,13 @@ fn no_template_can_hide_that_its_data_are_simulated() {
     assert_eq!(says_so(), [true; 4]);
     assert!(project.show("report.markdown").starts_with("> [!WARNING]\n> **Simulated data.**"));
 }
+
+#[test]
+fn an_address_without_quotes_and_a_lost_template_are_told_their_remedies() {
+    for (template, remedy) in [
+        ("{{ model.rmse }}", "an address goes in quotes"),
+        (r#"{% include "data.md.tera" %}"#, "init` restores"),
+    ] {
+        trial(template).run(&["build"]).exits(1).says(&["report.md.tera:1", remedy]);
+    }
+}
