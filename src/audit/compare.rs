@@ -28,6 +28,8 @@ pub struct Comparison<'a> {
     pub whole: &'a Index<'a>,
     pub changed: &'a Index<'a>,
     pub blobs: &'a dyn Blobs,
+    /// The outputs that must agree.
+    pub checked: &'a [Address],
     /// The last year whose rows must agree.
     pub year: i32,
     /// The share by which two numbers may differ.
@@ -36,9 +38,9 @@ pub struct Comparison<'a> {
 
 impl Comparison<'_> {
     /// The stages to blame for any of `checked` that differs. An output that was not made is passed over.
-    pub fn faults(&self, checked: &[Address]) -> Result<Vec<Fault>> {
+    pub fn faults(&self) -> Result<Vec<Fault>> {
         let (mut faults, mut seen) = (Vec::new(), HashSet::new());
-        let mut pending = self.differing(checked.iter().cloned())?;
+        let mut pending = self.differing(self.checked.iter().cloned())?;
         while let Some((address, (rows_of, difference))) = pending.pop() {
             if !seen.insert(address.clone()) {
                 continue;
@@ -88,7 +90,11 @@ impl Comparison<'_> {
     }
 
     /// Whether a table's rows of a year say what happened after that year's formation.
+    /// A checked output is never taken for one, since its last year is what the audit is about.
     fn is_outcome(&self, address: &Address, table: &TableRef) -> bool {
+        if self.checked.contains(address) {
+            return false;
+        }
         let is_target_of = |stage: &Stage| {
             stage.rule == "forecast"
                 && stage.inputs.get("targets").is_some_and(|wired| wired.contains(&address.to_string()))

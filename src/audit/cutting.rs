@@ -10,14 +10,14 @@ use rayon::prelude::*;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::dating::{COMMAND, Dates, Dating, applies};
+use super::dating::{Dates, Dating, applies};
 use crate::error::{At, Error, Result};
 use crate::finance::calendar::{formation_day, month_of};
 use crate::record::{Blob, Blobs, Data, Digest, Dir, File, Json, Origin, TableRef};
 use crate::sources::public::packed::{repack, unpack};
 use crate::sources::public::{companyfacts, french, global_q, prices};
 use crate::sources::tabular::{Dialect, Source, cut_off};
-use crate::spec::{Binding, Stage};
+use crate::spec::{Binding, COMMAND_RULE, Stage};
 use crate::table::{Cell, Table};
 
 /// The column of back-adjusted closes in a table of returns.
@@ -55,7 +55,7 @@ impl<'a> Cutter<'a> {
 
     /// What a stage is handed in place of `data`.
     pub fn intercept(&self, reader: &Stage, port: &str, binding: &Binding, data: Data) -> Result<Data> {
-        if matches!(self.experiment, Experiment::Rescale) && reader.rule.name() != COMMAND {
+        if matches!(self.experiment, Experiment::Rescale) && reader.rule.name() != COMMAND_RULE {
             return Ok(data);
         }
         self.data(self.dates.declared(reader, port, binding, &data).as_ref(), data)

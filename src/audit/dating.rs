@@ -9,11 +9,8 @@ use serde::Serialize;
 use crate::record::{Data, Digest, File, Json};
 use crate::sources::public::companyfacts::cik_of_file;
 use crate::sources::public::prices::file::symbol_of_file;
-use crate::spec::{Binding, Pipeline, Stage};
+use crate::spec::{Binding, COMMAND_RULE, Pipeline, Stage};
 use crate::trace::words::some_of;
-
-/// The rule of users' own stages.
-pub const COMMAND: &str = "command";
 
 /// The endings of files that hold a program or its set-up, and no rows.
 const CODE: [&str; 24] = [
@@ -88,9 +85,9 @@ impl Dates {
             pipeline.stages.iter().map(|stage| (stage.rule.name(), stage.settings["out"].clone())).collect();
         let mut dates = Self { makers, by_content: HashMap::new() };
         for Handed { stage, port, binding, data } in handed {
-            if let Some(dating) =
-                dates.declared(stage, port, binding, data).filter(|dating| *dating != Dating::Spells)
-            {
+            // Another reader of these would get the file uncut, and may take any column from it.
+            let holds_for_all = |dating: &Dating| !matches!(dating, Dating::Spells | Dating::Hindsight(_));
+            if let Some(dating) = dates.declared(stage, port, binding, data).filter(holds_for_all) {
                 let files = data.files().into_iter().filter(|file| applies(&dating, file));
                 dates.by_content.extend(files.map(|file| (file.blob.digest, dating.clone())));
             }
@@ -110,7 +107,7 @@ impl Dates {
             Binding::Output(stage, output) => of_output(*stage, output),
             Binding::Many(_) => None,
         };
-        let settings = if reader.rule.name() == COMMAND { Json::Null } else { reader.settings.clone() };
+        let settings = if reader.rule.name() == COMMAND_RULE { Json::Null } else { reader.settings.clone() };
         let rows = |columns: &[Option<&str>]| {
             Dating::Rows(settings.clone(), columns.iter().map(|column| column.map(String::from)).collect())
         };
@@ -161,12 +158,12 @@ impl Dates {
             let maker = input.binding.stage().map(|stage| pipeline.stages[stage].name.as_str());
             !matches!(input.data, Data::Absent(_)) && maker.is_none_or(|maker| !with_data.contains(maker))
         };
-        let mut origins = BTreeMap::<(String, Digest), Origin>::new();
+        let mut origins = BTreeMap::new();
         for Handed { stage, port, binding, data } in handed.iter().filter(is_origin) {
             let (declared, files) = (self.declared(stage, port, binding, data), data.files());
             let whole = pipeline.addresses(binding).concat();
             let mut add = |name: String, dating: Option<&Dating>| {
-                let key = (name.clone(), Digest::of_json(&dating.map(Dating::cut_by)));
+                let key = (name.clone(), dating.map(Dating::cut_by));
                 let origin = origins.entry(key).or_insert(Origin {
                     name,
                     dating: dating.cloned(),

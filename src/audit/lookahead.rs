@@ -11,13 +11,13 @@ use serde::Serialize;
 use super::compare::Comparison;
 pub use super::compare::Fault;
 use super::cutting::{ADJUSTED_CLOSE, Cutter, Experiment};
-use super::dating::{COMMAND, Dates, Dating, Handed};
+use super::dating::{Dates, Dating, Handed};
 use super::unseen::{self, Unseen};
 use crate::engine::{self, Build, Event, Intercept, Options};
 use crate::error::{Error, Result, suggest};
 use crate::finance::calendar::formation_day;
 use crate::record::{self, Address, Data, Graph, Resolver, TableRef};
-use crate::spec::{Binding, Pipeline, Stage};
+use crate::spec::{Binding, COMMAND_RULE, Pipeline, Stage};
 use crate::store::Store;
 use crate::table::YEAR;
 use crate::trace::changes::Index;
@@ -31,7 +31,7 @@ const ROUNDING: f64 = 1e-9;
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Passed,
-    /// No look-ahead was found, but some input could not be cut or some year could not be built.
+    /// No look-ahead was found, but some input could not be cut or some experiment could not be built.
     NotAudited,
     Failed,
 }
@@ -47,6 +47,10 @@ pub struct Audit {
     pub years: Vec<Year>,
     /// The stages that use the level of an adjusted close.
     pub adjusted_levels: Vec<Fault>,
+    /// The stages that could not be built from rescaled closes, and why.
+    pub rescaling_failures: Vec<String>,
+    /// What the whole build warned of, such as signals that were left out for coming too late.
+    pub warnings: Vec<String>,
     pub unseen: Vec<Unseen>,
 }
 
@@ -126,11 +130,13 @@ impl Auditor<'_> {
             cut_by: origin.dating.and_then(|dating| dating.cut_by()),
         });
         let (cut, not_audited): (Vec<Input>, Vec<Input>) = inputs.partition(|input| input.cut_by.is_some());
-        let adjusted_levels = rescaled.map(|outcome| outcome.faults).unwrap_or_default();
+        let (adjusted_levels, rescaling_failures) =
+            rescaled.map(|outcome| (outcome.faults, outcome.failures)).unwrap_or_default();
         let verdict = if years.iter().any(|year| !year.faults.is_empty()) || !adjusted_levels.is_empty() {
             Verdict::Failed
         } else if cut.is_empty()
             || !not_audited.is_empty()
+            || !rescaling_failures.is_empty()
             || years.iter().any(|year| !year.failures.is_empty())
         {
             Verdict::NotAudited
@@ -139,7 +145,18 @@ impl Auditor<'_> {
         };
         let simulated = whole.stages.iter().any(|stage| stage.simulated);
         let checked = checked.iter().map(Address::to_string).collect();
-        Ok(Audit { verdict, simulated, checked, cut, not_audited, years, adjusted_levels, unseen })
+        Ok(Audit {
+            verdict,
+            simulated,
+            checked,
+            cut,
+            not_audited,
+            years,
+            adjusted_levels,
+            rescaling_failures,
+            warnings: warnings(&whole),
+            unseen,
+        })
     }
 
     /// The build that the others are compared with, and what each of its inputs was handed.
@@ -204,8 +221,15 @@ impl Trial<'_> {
             .auditor
             .build(pipeline, &|stage, port, binding, data| cutter.intercept(stage, port, binding, data))?;
         let changed = Index::new(&build.graph);
-        let faults = Comparison { whole: self.whole, changed: &changed, blobs, year, tolerance }
-            .faults(self.checked)?;
+        let faults = Comparison {
+            whole: self.whole,
+            changed: &changed,
+            blobs,
+            checked: self.checked,
+            year,
+            tolerance,
+        }
+        .faults()?;
         let mut failures =
             build.failures.iter().map(|(name, error)| format!("{name}: {error}")).collect_vec();
         failures.extend(uncut(&build.graph, year));
@@ -215,6 +239,12 @@ impl Trial<'_> {
             .map(|table| table.only(|other| other <= year).rows());
         Ok(Year { year, rows: rows.sum(), faults, failures })
     }
+}
+
+fn warnings(graph: &Graph) -> Vec<String> {
+    let of_stages = graph.stages.iter().map(|stage| (&stage.name, &stage.warnings));
+    let all = of_stages.chain(graph.nodes.iter().map(|node| (&node.stage, &node.result.warnings)));
+    all.flat_map(|(stage, texts)| texts.iter().map(move |text| format!("{stage}: {text}"))).unique().collect()
 }
 
 /// A check on the audit itself: no built-in reader may still give a month that is held after formation.
@@ -242,6 +272,9 @@ fn tables<'g>(index: &Index<'g>, address: &Address) -> Vec<&'g TableRef> {
 fn audited_outputs(pipeline: &Pipeline, named: Option<&str>) -> Result<Vec<Address>> {
     let stages = || pipeline.stages.iter().filter(|stage| !stage.under_variant);
     if let Some(named) = named {
+        if named.parse::<i32>().is_ok() {
+            return Err(Error::usage(format!("`{named}` is no output"), format!("write `--year {named}`")));
+        }
         let address: &Address = &named.parse()?;
         let outputs = pipeline.stages.iter().filter(|stage| stage.name == address.stage).flat_map(|stage| {
             let by_default = move |port: &str| {
@@ -292,7 +325,7 @@ fn feeding_stages<'g>(whole: &Index<'g>, checked: &[Address]) -> HashSet<&'g str
     let starts = ends.flat_map(|stage| walk.start_at_stage(stage)).collect_vec();
     let reached = walk.reach(&starts).into_keys().map(|index| &stages[index]);
     reached
-        .chain(stages.iter().filter(|stage| stage.rule == COMMAND))
+        .chain(stages.iter().filter(|stage| stage.rule == COMMAND_RULE))
         .map(|stage| stage.name.as_str())
         .collect()
 }
@@ -326,6 +359,7 @@ fn adjusted_close_readers(dates: &Dates, handed: &[Handed]) -> Vec<String> {
             other.files().iter().any(|file| matches!(dates.of_file(None, file), Some(Dating::Prices(_))))
         }
     };
-    let readers = handed.iter().filter(|input| input.stage.rule.name() == COMMAND && has_closes(&input.data));
+    let readers =
+        handed.iter().filter(|input| input.stage.rule.name() == COMMAND_RULE && has_closes(&input.data));
     readers.map(|input| format!("`{}`", input.stage.name)).sorted().dedup().collect()
 }

@@ -3,12 +3,12 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::dating::{COMMAND, Dating, Origin};
+use super::dating::{Dating, Origin};
 use crate::error::{Result, counted};
 use crate::finance::calendar::formation_day;
 use crate::record::{Address, Node, Resolver, Stage, Target};
 use crate::table::{Table, YEAR};
-use crate::trace::words::some_of;
+use crate::trace::words::{self, some_of};
 
 /// A way of knowing too much that leaves no date behind.
 #[derive(Serialize)]
@@ -57,11 +57,19 @@ pub fn list(resolver: &Resolver, origins: &[Origin], rescaling: Option<String>) 
         format!(", and numbers written into {}", some_of(code, 3))
     };
     unseen.push(unchecked(format!("Signals and settings that were chosen with hindsight{code}.")));
+    for stage in &graph.stages {
+        let tools = stage.settings.get("tools").and_then(|tools| tools.value.as_array());
+        if let Some(tools) = tools.filter(|tools| !tools.is_empty()) {
+            let tools = some_of(tools.iter().map(words::value), 3);
+            unseen
+                .push(unchecked(format!("Data in {tools}, which `{}` reads uncut as `tools`.", stage.name)));
+        }
+    }
     let is_loose =
         |node: &&Node| node.result.notes.get("isolation").is_some_and(|how| !how.starts_with("landlock"));
     if let Some(node) = graph.nodes.iter().find(is_loose) {
         unseen.push(unchecked(format!(
-            "Files that a {COMMAND} such as `{}` opens without declaring them: this system cannot stop it.",
+            "Files that a command such as `{}` opens without declaring them: this system cannot stop it.",
             node.stage
         )));
     }

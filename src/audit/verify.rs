@@ -13,7 +13,7 @@ pub use super::digests::Tally;
 use super::replay;
 use crate::engine::{self, Event, Options, Pin};
 use crate::error::{Error, Result};
-use crate::record::{Catalog, Data, Graph, Manifest, Node, Outcome, Source};
+use crate::record::{Catalog, Data, Graph, Manifest, Node, Outcome, Source, Stage};
 use crate::spec::Pipeline;
 use crate::store::Store;
 use crate::trace::changes::{self, Change, Index};
@@ -22,6 +22,7 @@ use crate::trace::words::some_of;
 #[derive(Serialize)]
 pub struct Verification {
     pub run: String,
+    pub simulated: bool,
     /// Whether nothing was found to be other than the manifest says.
     pub verified: bool,
     pub sources: Tally,
@@ -36,6 +37,8 @@ pub struct Verification {
     pub different: Vec<Difference>,
     /// The stages that could not run, for want of a source.
     pub not_rerun: Vec<String>,
+    /// The outputs of reports that came out otherwise, as they must: they name sources that a bundle has moved.
+    pub not_compared: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -95,6 +98,7 @@ impl Verifier<'_> {
         let comparison =
             Comparison { then, now: Index::new(&build.graph), has_moved, failures: &build.failures };
         let (identical, different) = comparison.of_all(&not_rerun);
+        let not_compared = comparison.not_compared();
         let artifacts =
             self.is_shown.then(|| digests::artifacts(root, graph, [&store, &fresh])).transpose()?;
         let is_licensed = |path: &mut String| graph.source(path).is_some_and(|source| source.licensed);
@@ -104,6 +108,7 @@ impl Verifier<'_> {
         let verified = is_intact && sources.missing.is_empty() && different.is_empty();
         Ok(Verification {
             run: run.clone(),
+            simulated: graph.stages.iter().any(|stage| stage.simulated),
             verified,
             sources,
             licensed,
@@ -112,6 +117,7 @@ impl Verifier<'_> {
             identical,
             different,
             not_rerun,
+            not_compared,
         })
     }
 }
@@ -189,16 +195,28 @@ impl Comparison<'_> {
 
     /// The names of the outputs that differ.
     fn outputs(&self, stage: &str, before: &Outputs, after: Option<&Outputs>) -> Vec<String> {
-        // The traces in a report's page name the sources by their paths.
-        let names_paths = |port: &str| {
-            self.has_moved
-                && port == "html"
-                && self.then.stages.get(stage).is_some_and(|stage| stage.rule == "report")
-        };
-        let differs = |(port, data): &(&String, &Data)| {
-            after.and_then(|after| after.get(*port)).map(Data::digest) != Some(data.digest())
-                && !names_paths(port)
-        };
-        before.iter().filter(differs).map(|(port, _)| port.clone()).collect()
+        differing(before, after).filter(|port| !self.names_moved_paths(stage, port)).cloned().collect()
     }
+
+    fn not_compared(&self) -> Vec<String> {
+        let of_stage = |was: &Stage| {
+            let now = self.now.stages.get(was.name.as_str()).map(|stage| &stage.outputs);
+            let ports = differing(&was.outputs, now).filter(|port| self.names_moved_paths(&was.name, port));
+            ports.map(|port| format!("{}.{port}", was.name)).collect_vec()
+        };
+        self.then.graph.stages.iter().flat_map(of_stage).collect()
+    }
+
+    /// A report's list of sources and its traces give paths.
+    fn names_moved_paths(&self, stage: &str, port: &str) -> bool {
+        self.has_moved
+            && ["html", "markdown"].contains(&port)
+            && self.then.stages.get(stage).is_some_and(|stage| stage.rule == "report")
+    }
+}
+
+fn differing<'o>(before: &'o Outputs, after: Option<&Outputs>) -> impl Iterator<Item = &'o String> {
+    before.keys().filter(move |&port| {
+        after.and_then(|after| after.get(port)).map(Data::digest) != Some(before[port].digest())
+    })
 }

@@ -52,12 +52,8 @@ pub fn run(args: &Args, project: &Project) -> Result<()> {
 
 /// The pipeline that the call names or, if it names none, that of the latest run, as its files are now.
 fn recipe(project: &Project) -> Result<Recipe> {
-    let (flags, runs) = (&project.flags, project.runs());
-    if flags.pipeline.is_some()
-        || flags.profile.is_some()
-        || !flags.sets.is_empty()
-        || runs.names().is_empty()
-    {
+    let runs = project.runs();
+    if project.names_a_recipe() || runs.names().is_empty() {
         return project.recipe(&[]);
     }
     let Recipe { pipeline, profile, sets, .. } = runs.read(None)?.recipe;
@@ -66,7 +62,7 @@ fn recipe(project: &Project) -> Result<Recipe> {
 
 fn text(audit: &Audit, call: &str) -> String {
     let mut lines = Lines::default();
-    let label = if audit.simulated { "  [simulated data]" } else { "" };
+    let label = words::simulated_label(audit.simulated);
     let mut sections = vec![format!("Audit of {call}{label}")];
     let mut section = |lines: &mut Lines, heading: &str, items: Vec<(String, Vec<String>)>| {
         let top = items.into_iter().map(|(item, below)| lines.list(item, below)).collect_vec();
@@ -98,6 +94,8 @@ fn text(audit: &Audit, call: &str) -> String {
     );
     let levels = audit.adjusted_levels.iter().map(|found| (fault(found), Vec::new()));
     section(&mut lines, "Changed when adjusted closes were rescaled", levels.collect());
+    let warnings = audit.warnings.iter().map(|warning| (warning.clone(), Vec::new()));
+    section(&mut lines, "Warnings of the whole build", warnings.collect());
     let unseen = audit.unseen.iter().map(|unseen| (unseen.what.clone(), unseen.checks.clone()));
     section(&mut lines, "What cutting off cannot see", unseen.collect());
     if audit.verdict == Verdict::Passed {
@@ -126,6 +124,10 @@ fn verdict(audit: &Audit) -> Result<()> {
         (.., Some(Year { year, .. })) => (
             format!("not audited: {year} could not be built from sources that end on its 30 June"),
             "a stage must work without later rows; `--year` audits chosen years",
+        ),
+        _ if !audit.rescaling_failures.is_empty() => (
+            "not audited: the build fails when each stock's adjusted closes are rescaled".to_owned(),
+            "a stage must work at any level of adjusted closes, since later splits set that level",
         ),
         _ => (
             match audit.not_audited.as_slice() {

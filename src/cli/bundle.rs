@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::project::{require_success, with_rebuild_advice};
 use super::{Project, output};
 use crate::error::{Error, Result, counted};
 use crate::trace::bundle::{self, Bundle};
@@ -33,19 +34,23 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, project: &Project) -> Result<()> {
-    let manifest = project.runs().read(args.run.as_deref())?;
-    if !manifest.succeeded {
-        let remedy = "build again, or name a run that succeeded with `--run`";
-        return Err(Error::failed(format!("run {} failed, so it has no whole result", manifest.run), remedy));
-    }
+    let manifest = project.run(args.run.as_deref())?;
+    require_success(&manifest)?;
     let to = args.to.clone().unwrap_or_else(|| format!("bundle-{}.zip", manifest.run).into());
+    if let Some(folder) = to.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
+        return Err(Error::usage(
+            format!("there is no folder {}", folder.display()),
+            "make it, or name another",
+        ));
+    }
     if to.exists() && Bundle::open(&to).and_then(|earlier| earlier.manifest()).is_err() {
         return Err(Error::usage(
             format!("{} is there already, and is no bundle", to.display()),
             "name another file",
         ));
     }
-    let packed = bundle::write(&project.root, &manifest, args.include_licensed, &to)?;
+    let packed = bundle::write(&project.root, &manifest, args.include_licensed, &to)
+        .map_err(|error| with_rebuild_advice(error, &manifest))?;
     let path = if project.flags.directory.is_some() { project.here.join(&to) } else { to };
     if project.flags.json {
         let mut object = json!(packed);

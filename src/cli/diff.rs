@@ -9,7 +9,7 @@ use super::{Project, output};
 use crate::error::{Error, Result, counted};
 use crate::trace::diff::{self, Diff, Effect, Moved};
 use crate::trace::lines::Lines;
-use crate::trace::words::{figure, some_of};
+use crate::trace::words::{abridged, figure, simulated_label, some_of};
 
 const EXAMPLES: &str = "Examples:
   rtml-make diff                                  the last two runs
@@ -39,19 +39,22 @@ pub fn run(args: &Args, project: &Project) -> Result<()> {
     let (before, after) = rayon::join(|| runs.read(Some(&earlier)), || runs.read(Some(&latest)));
     let (before, after) = (before?, after?);
     let diff = diff::between(&before.graph, &after.graph, &project.store())?;
+    let simulated = [&before, &after].map(|run| run.graph.stages.iter().any(|stage| stage.simulated));
     if project.flags.json {
         let mut object = json!(diff);
         (object["before"], object["after"]) = (json!(before.run), json!(after.run));
+        object["simulated"] = json!({"before": simulated[0], "after": simulated[1]});
         output::json(&object)
     } else {
-        output::print(format!("{} -> {}\n\n{}", before.run, after.run, text(&diff)))
+        let [was, is] = simulated.map(simulated_label);
+        output::print(format!("{}{was} -> {}{is}\n\n{}", before.run, after.run, text(&diff)))
     }
 }
 
 fn text(diff: &Diff) -> String {
     let (mut lines, mut sections) = (Lines::default(), Vec::new());
     let numbered = diff.causes.iter().zip(1..).map(|(cause, number)| format!("[{number}] {cause}"));
-    let mut changed = first(numbered.collect(), MOST_LINES);
+    let mut changed = abridged(numbered.collect(), MOST_LINES);
     for (stages, which) in [(&diff.added, "later"), (&diff.removed, "earlier")] {
         changed
             .extend((!stages.is_empty()).then(|| format!("only in the {which} run: {}", some_of(stages, 8))));
@@ -101,17 +104,9 @@ fn movements<'d>(effect: &'d Effect, listed: &mut HashSet<&'d str>) -> Vec<Strin
     let numbers = effect.numbers.iter().filter(|moved| listed.insert(&moved.address));
     let mut lines =
         effect.status.iter().chain(&effect.selections).map(|moved| line(moved, String::clone)).collect_vec();
-    lines.extend(first(numbers.map(|moved| line(moved, |&value| figure(value))).collect(), MOST_NUMBERS));
+    lines.extend(abridged(numbers.map(|moved| line(moved, |&value| figure(value))).collect(), MOST_NUMBERS));
     lines.extend(
         effect.is_partial.then(|| "its results are no longer in the cache, so none is compared".to_owned()),
     );
-    lines
-}
-
-fn first(mut lines: Vec<String>, most: usize) -> Vec<String> {
-    if lines.len() > most {
-        let more = lines.split_off(most).len();
-        lines.push(format!("and {more} more"));
-    }
     lines
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use serde_json::json;
 
+use super::project::with_rebuild_advice;
 use super::{Project, output};
 use crate::error::{Error, Result};
 use crate::record::{Blobs, Json, Resolver};
@@ -28,7 +29,7 @@ const MOST_LISTED: usize = 20;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A number as printed, a place such as report.md:41, an address, or a stage
+    /// A number as printed, a place such as report.md:41, an address, a stage, or a file in artifacts/
     #[arg(allow_hyphen_values = true)]
     what: String,
     /// How many levels of stages to draw
@@ -45,22 +46,11 @@ pub struct Args {
 pub fn run(args: &Args, project: &Project) -> Result<()> {
     let (manifest, blobs): (_, Box<dyn Blobs>) = match args.bundle.as_deref().map(Bundle::open).transpose()? {
         Some(bundle) => (bundle.manifest()?, Box::new(bundle)),
-        None => (project.runs().read(args.run.as_deref())?, Box::new(project.store())),
+        None => (project.run(args.run.as_deref())?, Box::new(project.store())),
     };
     let resolver = Resolver::new(&manifest.graph, blobs.as_ref());
-    let outcome = answer(args, &resolver, &manifest.run, project.flags.json).map_err(|error| match error {
-        Error::Damaged(object) => Error::failed(
-            format!(
-                "the object {object} of run {} is not here: it is licensed, or has left the cache",
-                manifest.run
-            ),
-            format!(
-                "with the run's sources at hand, `rtml-make build {}` makes it again",
-                words::flags(&manifest.recipe)
-            ),
-        ),
-        other => other,
-    });
+    let outcome = answer(args, &resolver, &manifest.run, project.flags.json)
+        .map_err(|error| with_rebuild_advice(error, &manifest));
     // Freeing a large graph piece by piece takes longer than the answer did.
     drop(resolver);
     std::mem::forget(manifest);
@@ -79,7 +69,7 @@ fn answer(args: &Args, resolver: &Resolver, run: &str, json: bool) -> Result<()>
     let is_one_number =
         matches.iter().map(|number| number.value).all_equal_value().is_ok_and(|value| value.fract() != 0.0);
     let address = match matches.as_slice() {
-        [] => &args.what,
+        [] => &printed::named(resolver, &args.what)?,
         [first, others @ ..] if others.is_empty() || is_one_number => &first.address,
         _ if json => {
             let nothing = Json::Null;
@@ -89,8 +79,9 @@ fn answer(args: &Args, resolver: &Resolver, run: &str, json: bool) -> Result<()>
         }
         [first, ..] => {
             let (count, list) = (matches.len(), listed(&matches));
+            let label = words::simulated_label(resolver.graph.stages.iter().any(|stage| stage.simulated));
             return output::print(format!(
-                "{count} numbers match {}:\n{list}\n\ndeeper: {}",
+                "{count} numbers match {}{label}:\n{list}\n\ndeeper: {}",
                 args.what,
                 command(&first.address)
             ));
@@ -110,11 +101,12 @@ fn answer(args: &Args, resolver: &Resolver, run: &str, json: bool) -> Result<()>
 }
 
 fn listed(matches: &[Printed]) -> String {
-    let shown = &matches[..matches.len().min(MOST_LISTED)];
-    let width = shown.iter().map(|number| number.address.len()).max().unwrap_or(0);
+    let width = matches.iter().take(MOST_LISTED).map(|number| number.address.len()).max().unwrap_or(0);
     let line = |Printed { address, text, place, .. }: &Printed| {
-        format!("  {address:width$}  {text}  {}", place.as_deref().unwrap_or("")).trim_end().to_owned()
+        format!("{address:width$}  {text}  {}", place.as_deref().unwrap_or("")).trim_end().to_owned()
     };
-    let more = (shown.len() < matches.len()).then(|| format!("  and {} more", matches.len() - shown.len()));
-    shown.iter().map(line).chain(more).join("\n")
+    words::abridged(matches.iter().map(line).collect(), MOST_LISTED)
+        .iter()
+        .map(|line| format!("  {line}"))
+        .join("\n")
 }

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 
 use super::{Project, output};
 use crate::error::{At, Result, counted};
+use crate::trace::words::quoted;
 
 const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/project_files.rs"));
-const IGNORE: (&str, &[u8]) = (".gitignore", b"/artifacts\n/cache\n/data/live\n");
+/// Downloads and prices are kept out of git, since prices are licensed.
+const IGNORE: (&str, &[u8]) = (".gitignore", b"/artifacts\n/cache\n/data/live\n/data/prices\n");
 
 /// Start a project with the built-in pipelines and report templates
 ///
@@ -37,11 +39,8 @@ pub fn run(args: &Args, project: &Project) -> Result<()> {
             }
         }
     }
-    let enter = |folder: &PathBuf| {
-        format!("cd {} && ", shlex::try_quote(&folder.to_string_lossy()).unwrap_or_default())
-    };
-    let enter =
-        args.folder.as_ref().filter(|folder| folder.as_os_str() != ".").map(enter).unwrap_or_default();
+    let elsewhere = args.folder.as_ref().filter(|folder| folder.as_os_str() != ".");
+    let enter = elsewhere.map(|folder| format!("cd {} && ", quoted(folder.display()))).unwrap_or_default();
     output::note(format!("Wrote {}. Next: {enter}rtml-make build report", counted(written.len(), "file")));
     if project.flags.json { output::json(&serde_json::json!({"written": written})) } else { Ok(()) }
 }

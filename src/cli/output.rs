@@ -1,7 +1,7 @@
 //! Writing to the two streams without panicking when one is closed.
 
 use std::fmt::Display;
-use std::io::{IsTerminal, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 
 use serde::Serialize;
 
@@ -10,9 +10,13 @@ use crate::error::{At, Error, Result};
 /// What errors call standard output.
 pub const STDOUT: &str = "standard output";
 
-/// Prints a command's answer, and a line end.
+/// Prints a command's answer, and a line end. A closed pipe is no error: the command goes on to its verdict,
+/// so that `audit | head` cannot turn a failure into a pass.
 pub fn print(text: impl Display) -> Result<()> {
-    writeln!(std::io::stdout().lock(), "{text}").at(STDOUT)
+    match writeln!(std::io::stdout().lock(), "{text}") {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.at(STDOUT),
+    }
 }
 
 /// Prints a command's answer as one line of JSON.

@@ -7,11 +7,12 @@ use std::sync::{Arc, LazyLock};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::{Flags, distributed, fetch};
-use crate::error::{At, Error, Result, suggest};
-use crate::record::{Catalog, Recipe};
+use crate::error::{At, Error, Result, nearest, suggest};
+use crate::record::{Catalog, Manifest, Recipe};
 use crate::spec::Pipeline;
 use crate::store::Store;
 use crate::store::runs::Runs;
+use crate::trace::words;
 
 const PIPELINES: &str = "pipelines";
 const DEFAULT_PIPELINE: &str = "track_b.yaml";
@@ -55,6 +56,32 @@ impl Project {
         Runs::open(&self.root)
     }
 
+    /// The run that is named, or else the latest. It must be one that the call's flags describe, or
+    /// `show --profile local` could print a simulated figure.
+    pub fn run(&self, name: Option<&str>) -> Result<Manifest> {
+        let manifest = self.runs().read(name)?;
+        let (Flags { pipeline, profile, sets, .. }, built) = (&self.flags, &manifest.recipe);
+        if (pipeline.is_none() || self.pipeline_path()? == built.pipeline)
+            && (profile.is_none() || *profile == built.profile)
+            && sets.iter().all(|set| built.sets.contains(set))
+        {
+            return Ok(manifest);
+        }
+        Err(Error::usage(
+            format!(
+                "run {} was built with `{}`, not with the flags of this call",
+                manifest.run,
+                words::flags(built)
+            ),
+            "build with these flags first, or choose one of `rtml-make runs` with `--run`",
+        ))
+    }
+
+    /// Whether the call says which pipeline or settings it means.
+    pub fn names_a_recipe(&self) -> bool {
+        self.flags.pipeline.is_some() || self.flags.profile.is_some() || !self.flags.sets.is_empty()
+    }
+
     /// What this call asks to be built.
     pub fn recipe(&self, targets: &[String]) -> Result<Recipe> {
         let Flags { profile, mut sets, offline, .. } = self.flags.clone();
@@ -94,10 +121,11 @@ impl Project {
                 folder.join(given).with_extension("yaml"),
             ];
             let Some(found) = places.iter().find(|path| path.is_file()) else {
-                let typed =
-                    Path::new(PIPELINES).join(given.file_name().unwrap_or_default()).with_extension("yaml");
-                let cause = format!("there is no pipeline {}", given.display());
-                return Err(Error::usage(cause, suggest(&typed.to_string_lossy(), names())));
+                // By stems, since the folder and the ending would make every name seem near.
+                let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+                let near = |name: &String| nearest(&stem(given), [stem(name.as_ref())]).is_some();
+                let remedy = suggest(&names().into_iter().find(near).unwrap_or_default(), names());
+                return Err(Error::usage(format!("there is no pipeline {}", given.display()), remedy));
             };
             let folder = found.parent().unwrap_or(found).canonicalize().at(found)?;
             let path = folder
@@ -154,6 +182,28 @@ impl Project {
         });
         STOP.clone()
     }
+}
+
+/// Refuses a run that failed or was interrupted.
+pub fn require_success(manifest: &Manifest) -> Result<()> {
+    let remedy = "build again, or name a run that succeeded with `--run`";
+    let cause = || format!("run {} failed, so it has no whole result", manifest.run);
+    manifest.succeeded.then_some(()).ok_or_else(|| Error::failed(cause(), remedy))
+}
+
+/// Says how to make a run's lost object again. A bare `rtml-make build` might build from other data.
+pub fn with_rebuild_advice(error: Error, manifest: &Manifest) -> Error {
+    let Error::Damaged(object) = error else { return error };
+    Error::failed(
+        format!(
+            "the object {object} of run {} is not here: it is licensed, or has left the cache",
+            manifest.run
+        ),
+        format!(
+            "with the run's sources at hand, `rtml-make build {}` makes it again",
+            words::flags(&manifest.recipe)
+        ),
+    )
 }
 
 /// Whether we were started with a signal ignored, as `nohup` does.

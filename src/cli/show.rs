@@ -4,11 +4,14 @@ use std::io::Write;
 
 use super::Project;
 use super::output::{self, STDOUT};
+use super::project::with_rebuild_advice;
 use crate::error::{At, Error, Result, suggest};
-use crate::record::{Address, Blobs, Data, Graph, Json, Resolver, Stage, Target, cell_value};
+use crate::record::{Address, Blobs, Data, Graph, Json, Manifest, Resolver, Stage, Target};
 use crate::store::artifacts;
 use crate::table::Table;
 use crate::table::export::{self, Format};
+use crate::trace::rows::with_id_for_ticker;
+use crate::trace::words;
 
 const EXAMPLES: &str = "Examples:
   rtml-make show evaluate.metrics
@@ -36,8 +39,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, project: &Project) -> Result<()> {
-    let (manifest, store) = (project.runs().read(args.run.as_deref())?, project.store());
-    let address: Address = args.address.parse()?;
+    let manifest = project.run(args.run.as_deref())?;
+    show(args, project, &manifest).map_err(|error| with_rebuild_advice(error, &manifest))
+}
+
+fn show(args: &Args, project: &Project, manifest: &Manifest) -> Result<()> {
+    let (address, store): (Address, _) = (args.address.parse()?, project.store());
     if manifest.graph.stage(&address.stage).is_none()
         && project.load(std::slice::from_ref(&address.stage)).is_ok_and(|pipeline| pipeline.needed().is_ok())
     {
@@ -48,7 +55,12 @@ pub fn run(args: &Args, project: &Project) -> Result<()> {
         ));
     }
     let json = project.flags.json;
-    match Resolver::new(&manifest.graph, &store).resolve(&address)? {
+    let resolver = Resolver::new(&manifest.graph, &store);
+    let target = resolver.resolve(&with_id_for_ticker(&resolver, address.clone())?)?;
+    if target.stage().is_some_and(|stage| stage.simulated) {
+        output::note("note: this rests on simulated data");
+    }
+    match target {
         target if args.log => target.stage().map_or(Ok(()), |stage| logs(&manifest.graph, stage, &store)),
         Target::Absent { status, .. } | Target::Output { data: Data::Absent(status), .. } => Err(
             Error::failed(format!("`{address}` is {status}"), "there is nothing to show for it in this run"),
@@ -104,13 +116,15 @@ fn table_out(table: &Table, json: bool) -> Result<()> {
     if !json {
         return export::write(table, Format::Csv, &mut std::io::stdout()).at(STDOUT);
     }
-    let row =
-        |row| table.columns().map(|(name, column)| (name, cell_value(column.cell(row)))).collect::<Json>();
-    output::json(&(0..table.rows()).map(row).collect::<Json>())
+    output::json(&words::objects(table))
 }
 
 fn logs(graph: &Graph, stage: &Stage, blobs: &dyn Blobs) -> Result<()> {
-    for node in graph.nodes.iter().filter(|node| node.stage == stage.name) {
+    let nodes = || graph.nodes.iter().filter(|node| node.stage == stage.name);
+    if nodes().all(|node| node.error.is_none() && node.result.log.is_none()) {
+        output::note(format!("`{}` printed nothing", stage.name));
+    }
+    for node in nodes() {
         node.error.iter().try_for_each(output::print)?;
         if let Some(log) = &node.result.log {
             std::io::stdout().write_all(&blobs.read_blob(log)?).at(STDOUT)?;

@@ -9,6 +9,7 @@ use super::Project;
 use crate::error::counted;
 use crate::record::{Blobs, Data, Graph, Json, Manifest, Resolver, Stage};
 use crate::store::artifacts;
+use crate::trace::words::abridged;
 
 /// More lines of one kind than this are counted, not listed.
 const LISTED: usize = 12;
@@ -16,10 +17,10 @@ const LISTED: usize = 12;
 /// The part of the summary that a build with nothing to do repeats.
 pub fn of(project: &Project, manifest: &Manifest, blobs: &dyn Blobs) -> String {
     let graph = &manifest.graph;
-    let mut lines = abridged(warnings(graph), "warning");
+    let mut lines = abridged(warnings(graph), LISTED);
     if manifest.succeeded {
         lines.extend(figures(graph, blobs));
-        lines.extend(abridged(results(project, graph), "file"));
+        lines.extend(abridged(results(project, graph), LISTED));
     }
     lines.into_iter().map(|line| line + "\n").collect()
 }
@@ -36,14 +37,6 @@ pub fn closing(summary: &str, ran: usize, cached: usize, succeeded: bool, starte
             format!("{summary}Stopped after {seconds:.1} s: {} ran, {cached} cached.", counted(ran, "node"))
         }
     }
-}
-
-fn abridged(mut lines: Vec<String>, noun: &str) -> Vec<String> {
-    if lines.len() > LISTED + 1 {
-        let more = lines.split_off(LISTED).len();
-        lines.push(format!("and {more} more {noun}s"));
-    }
-    lines
 }
 
 /// The headline's statuses and warnings, each once. Variants report theirs through the stages that read them.

@@ -11,7 +11,14 @@ use crate::error::{Error, Result, counted};
 use crate::record::{Graph, Manifest, Recipe};
 use crate::spec::Pipeline;
 use crate::store::Store;
+use crate::trace::words::abridged;
 use crate::validate::{self, Evidence, Verdict};
+
+const EXAMPLES: &str = "Examples:
+  rtml-make validate
+  rtml-make validate --profile local --json
+
+The exit status is 0 only if every check passes.";
 
 /// Of one check's reasons, those that are listed without `--json`.
 const LISTED: usize = 50;
@@ -20,6 +27,7 @@ const LISTED: usize = 50;
 ///
 /// With -f, --profile or --set, the run must also be what they would build.
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {}
 
 pub fn run(_args: &Args, project: &Project) -> Result<()> {
@@ -34,15 +42,14 @@ pub fn run(_args: &Args, project: &Project) -> Result<()> {
         Err(error) => (None, vec![Verdict { check: "run", requires: "", reasons: vec![error.to_string()] }]),
     };
     let reasons: usize = verdicts.iter().map(|verdict| verdict.reasons.len()).sum();
-    let printed = if project.flags.json {
+    if project.flags.json {
         output::json(&json!({"passed": reasons == 0, "run": run, "checks": verdicts}))
     } else {
         let passed = run.filter(|_| reasons == 0).map(|run| format!("\nRun {run} passed."));
         output::print(verdicts.iter().flat_map(lines).chain(passed).join("\n"))
-    };
-    // A closed pipe must not turn a refusal into a pass.
+    }?;
     if reasons == 0 {
-        return printed;
+        return Ok(());
     }
     Err(Error::failed(
         format!("refused, for {}", counted(reasons, "reason")),
@@ -52,8 +59,7 @@ pub fn run(_args: &Args, project: &Project) -> Result<()> {
 
 /// What a build would find now: of the pipeline that the call names, or else of the run's.
 fn as_things_stand(project: &Project, store: &Arc<Store>, run: &Manifest) -> Result<Graph> {
-    let flags = &project.flags;
-    let recipe = if flags.pipeline.is_some() || flags.profile.is_some() || !flags.sets.is_empty() {
+    let recipe = if project.names_a_recipe() {
         project.recipe(&run.recipe.targets)?
     } else {
         Recipe { files: Default::default(), ..run.recipe.clone() }
@@ -80,7 +86,5 @@ fn lines(verdict: &Verdict) -> Vec<String> {
     if verdict.reasons.is_empty() {
         return vec![line("ok", verdict.requires)];
     }
-    let more = verdict.reasons.get(LISTED..).filter(|rest| !rest.is_empty());
-    let more = more.map(|rest| format!("and {} more, which --json lists", rest.len()));
-    verdict.reasons.iter().take(LISTED).chain(&more).map(|reason| line("refused", reason)).collect()
+    abridged(verdict.reasons.clone(), LISTED).iter().map(|reason| line("refused", reason)).collect()
 }

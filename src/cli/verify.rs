@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::progress::Progress;
+use super::project::require_success;
 use super::{Project, output};
 use crate::audit::verify::{Kind, Tally, Verification, Verifier};
 use crate::error::{At, Error, Result, counted};
 use crate::record::Stage;
 use crate::store::runs::Runs;
 use crate::trace::bundle::{self, Bundle};
-use crate::trace::words::some_of;
+use crate::trace::words::{abridged, simulated_label, some_of};
 
 const EXAMPLES: &str = "Examples:
   rtml-make verify
@@ -25,7 +26,7 @@ const MOST_NAMED: usize = 10;
 
 /// Check every digest of a run, and execute it again without the cache
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, override_usage = "rtml-make verify [--run <RUN> | --bundle <FILE>] [OPTIONS]")]
 pub struct Args {
     /// A run's name, or a part of it [default: the latest]
     #[arg(long)]
@@ -44,7 +45,11 @@ pub fn run(args: &Args, project: &Project) -> Result<()> {
     let unpacked = args.bundle.as_ref().map(unpack).transpose()?;
     let root = unpacked.as_ref().map_or(project.root.as_path(), |folder| folder.path());
     let runs = Runs::open(root);
-    let manifest = runs.read(args.run.as_deref())?;
+    let manifest = match unpacked {
+        Some(_) => runs.read(None)?,
+        None => project.run(args.run.as_deref())?,
+    };
+    require_success(&manifest)?;
     let is_shown = runs.find(None)? == manifest.run;
     let verifier = Verifier {
         root,
@@ -61,11 +66,10 @@ pub fn run(args: &Args, project: &Project) -> Result<()> {
 }
 
 fn text(found: &Verification) -> String {
-    let mut lines = vec![format!("Run {}", found.run)];
+    let mut lines = vec![format!("Run {}{}", found.run, simulated_label(found.simulated))];
     let mut section = |title: &str, summary: String, details: Vec<String>| {
         lines.push(format!("  {title:10} {summary}"));
-        let more = details.get(MOST_NAMED).map(|_| format!("and {} more", details.len() - MOST_NAMED));
-        lines.extend(details.iter().take(MOST_NAMED).chain(&more).map(|line| format!("{:15}{line}", "")));
+        lines.extend(abridged(details, MOST_NAMED).iter().map(|line| format!("{:15}{line}", "")));
     };
     let summary = |tally: &Tally, absent: usize| {
         let others = [(tally.altered.len(), "altered"), (absent, "not here")]
@@ -117,13 +121,16 @@ fn text(found: &Verification) -> String {
         });
         section("not rerun", some_of(stages, 2 * MOST_NAMED), Vec::from_iter(remedy));
     }
-    match (found.verified, found.not_rerun.is_empty()) {
-        (true, true) => lines.push("Verified.".to_owned()),
-        (true, false) => {
-            lines.push("Verified in part: what could be checked without the licensed data holds.".to_owned())
-        }
-        (false, _) => {}
+    if !found.not_compared.is_empty() {
+        let why = "they name the sources, which the bundle keeps at other paths".to_owned();
+        section("excepted", found.not_compared.join(", "), vec![why]);
     }
+    let closing = match (found.not_rerun.is_empty(), found.not_compared.is_empty()) {
+        (true, true) => "Verified.",
+        (true, false) => "Verified in part: all holds but what is excepted, which could not be compared.",
+        (false, _) => "Verified in part: what could be checked without the licensed data holds.",
+    };
+    lines.extend(found.verified.then(|| closing.to_owned()));
     lines.join("\n")
 }
 

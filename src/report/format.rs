@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use crate::trace::words::grouped;
+
 /// The filters that print a number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -63,18 +65,6 @@ fn natural(size: f64) -> String {
     let digits = (3.0 - size.log10().floor()).max(0.0) as usize;
     let (rounded, exact) = (format!("{size:.digits$}"), size.to_string());
     if exact.len() <= rounded.len() { exact } else { rounded }
-}
-
-fn grouped(number: &str) -> String {
-    let whole = number.find('.').unwrap_or(number.len());
-    let mut out = String::new();
-    for (at, c) in number.char_indices() {
-        if at > 0 && at < whole && (whole - at).is_multiple_of(3) {
-            out.push(',');
-        }
-        out.push(c);
-    }
-    out
 }
 
 fn month(yyyymm: f64) -> Option<String> {

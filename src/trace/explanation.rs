@@ -9,10 +9,10 @@ use serde::Serialize;
 use super::rows::{self, Behind};
 use super::tracer::{self, Tracer};
 use super::walk::Reach;
-use super::words;
+use super::words::{self, objects};
+use super::{sources, study};
 use crate::error::{Error, Result, counted};
-use crate::record::{Address, Data, Json, Resolver, Setting, Source, Target, cell_value};
-use crate::table::Table;
+use crate::record::{Address, Data, Json, Resolver, Setting, Source, Target};
 
 /// Where something came from. Only `tree` is cut short by a depth.
 #[derive(Serialize)]
@@ -75,13 +75,15 @@ pub fn of<'g>(resolver: &Resolver<'g>, address: Address, depth: usize) -> Result
     // Where the rows name their files, the stages' other files are beside the point.
     let deeper = if behind.files.is_empty() || sources.is_empty() {
         top.extend(&trace.top);
-        behind.deeper.or_else(|| nearest_output(&tracer, &reach))
+        behind.deeper.or_else(|| {
+            nearest_output(&tracer, &reach).map(|output| study::weighted_as(output, trace.asked()))
+        })
     } else {
-        top.extend(tracer::source_lines(&sources).into_iter().map(|line| tracer.lines.leaf(line)));
+        top.extend(sources::lines(&sources).into_iter().map(|line| tracer.lines.leaf(line)));
         None
     };
     let simulated = trace.target.stage().is_some_and(|stage| stage.simulated);
-    let label = if simulated { "  [simulated data]" } else { "" };
+    let label = words::simulated_label(simulated);
     let formula = match &trace.target {
         Target::Metric { metric, .. } => metric.formula.clone(),
         _ => behind.formula.trim_start_matches("= ").to_owned(),
@@ -145,9 +147,4 @@ fn steps<'g>(tracer: &mut Tracer<'_, 'g>, reach: &Reach, mut asked: &str) -> Vec
         });
     }
     steps
-}
-
-fn objects(table: &Table) -> Vec<Json> {
-    let object = |row| table.columns().map(|(name, column)| (name, cell_value(column.cell(row)))).collect();
-    (0..table.rows()).map(object).collect()
 }

@@ -3,12 +3,12 @@
 pub mod bundle;
 pub mod changes;
 pub mod diff;
-mod drivers;
 pub mod explanation;
 pub mod lines;
 pub mod printed;
 mod ro_crate;
-mod rows;
+pub mod rows;
+pub mod sources;
 pub mod study;
 pub mod tracer;
 pub mod walk;

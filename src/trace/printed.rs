@@ -1,4 +1,4 @@
-//! Finds the addresses behind a number as it was printed, or behind a line of a report.
+//! Finds the addresses behind a number as it was printed, a line of a report, or a file in `artifacts/`.
 
 use std::path::Path;
 
@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::error::{Error, Result, suggest};
 use crate::record::{Address, Data, Resolver, Stage};
+use crate::store::artifacts;
 
 /// A number that was printed.
 #[derive(Clone, Serialize)]
@@ -32,8 +33,42 @@ pub fn find(resolver: &Resolver, what: &str) -> Result<Option<Vec<Printed>>> {
         (None, None) => Vec::new(),
     };
     let mut found: Vec<Printed> = found.into_iter().unique_by(|number| number.address.clone()).collect();
-    found.sort_by_key(|number| !resolver.graph.headline.contains(&number.address));
+    found.sort_by_key(|number| (!resolver.graph.headline.contains(&number.address), number.text != what));
     Ok((!found.is_empty()).then_some(found))
+}
+
+/// The address that `what` means: that of the output which a file in `artifacts/` shows, or else itself.
+/// The last word of a metric is refused with the addresses that end in it.
+pub fn named(resolver: &Resolver, what: &str) -> Result<String> {
+    let stages = || resolver.graph.stages.iter().filter(|stage| stage.variant().is_none());
+    if what.contains('/') {
+        for stage in stages() {
+            let is_shown_by = |port: &&String| {
+                artifacts::place(stage, port)
+                    .is_some_and(|place| Path::new(what).ancestors().any(|path| path.ends_with(&place)))
+            };
+            if let Some(port) = stage.outputs.keys().find(is_shown_by) {
+                return Ok(Address::new(&stage.name, port).to_string());
+            }
+        }
+    }
+    if !what.contains('[') && matches!(resolver.resolve(&what.parse()?), Err(Error::Usage(_))) {
+        let last = what.rsplit('.').next();
+        let mut alike = Vec::new();
+        for stage in stages() {
+            let metrics =
+                resolver.metrics(stage).unwrap_or_default().into_iter().map(|(_, metric)| metric.name);
+            let ending = metrics.filter(|name| name.rsplit('.').next() == last);
+            alike.extend(ending.map(|name| Address::new(&stage.name, &name).to_string()));
+        }
+        if !alike.is_empty() {
+            return Err(Error::usage(
+                format!("nothing in this run has the address `{what}`"),
+                suggest("", alike),
+            ));
+        }
+    }
+    Ok(what.to_owned())
 }
 
 /// A number as someone wrote it.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::words;
-use crate::record::{Blobs, Node, Stage, Use};
+use crate::record::{Address, Blobs, Node, Stage, Use};
 use crate::table::{Cell, Table, YEAR};
 
 /// The label of the unchanged study among its variants.
@@ -24,12 +24,27 @@ pub fn bears_on(stage: &Stage, setting: &str, asked: &str) -> bool {
         }
         ("forecast", "command" | "grid" | "shell") => model == "command",
         ("forecast", "leave_out" | "draw") => is_on("leave_out"),
+        ("forecast", "seed") => {
+            let is_lightgbm = value("engine").is_some_and(|engine| engine == "lightgbm");
+            is_on("leave_out") || model == "nn2" || (model == "boosted_trees" && is_lightgbm)
+        }
         ("ranks", "drop_smallest" | "size_signal") => is_on("drop_smallest"),
         ("portfolios", "delisting_grid") => asked == "delisting_return",
         ("evaluate", "costs_bp") => is_whole || asked.contains(".net_") || asked == "cost_bp",
-        ("evaluate", "lags") => is_whole || asked.ends_with(".t") || asked.ends_with("_t"),
+        ("noise" | "ablations", "seed" | "draws" | "block_months" | "confidence") => {
+            is_whole || asked.contains("sharpe_") || asked.contains("delta_")
+        }
+        ("ablations", "reference_sharpe") => is_whole || ["residual", "sharpe", "delta"].contains(&asked),
+        ("ablations", "structural") => is_whole || asked == "about",
+        ("evaluate" | "ablations", "lags") => is_whole || asked.ends_with(".t") || asked.ends_with("_t"),
         _ => true,
     }
+}
+
+/// An output to look at next. A spread is equal-weighted unless told, so a value-weighted figure names its column.
+pub fn weighted_as(output: Address, asked: &str) -> Address {
+    let is_by_value = output.name == "spread" && asked.starts_with("vw.");
+    if is_by_value { Address::new(&output.stage, "spread.vw") } else { output }
 }
 
 /// The inputs behind one variant's row of a comparison: its own results and, for a change, the headline's.

@@ -7,8 +7,8 @@ use serde::Deserialize;
 
 use super::lines::{LineId, Lines};
 use super::walk::{NeedId, Reach, Slice, Visit, Walk};
-use super::{study, words};
-use crate::error::{Result, counted};
+use super::{sources, study, words};
+use crate::error::Result;
 use crate::record::{
     Address, CommandLine, Digest, Edge, Json, Node, Resolver, Setting, Source, Stage, Target,
 };
@@ -16,10 +16,8 @@ use crate::table::Table;
 
 /// The levels of stages that a tree has unless told otherwise.
 pub const USUAL_DEPTH: usize = 16;
-/// The most stages, or folders of sources, that are listed under one stage.
+/// The most stages that are listed under one stage.
 const MOST_LISTED: usize = 8;
-/// A folder with more sources than this takes one line.
-const MOST_FILES: usize = 4;
 
 /// What an address names, and where that came from.
 pub struct Trace<'g> {
@@ -274,7 +272,7 @@ impl<'r, 'g> Tracer<'r, 'g> {
             asked.filter_map(|need| Some((need.node, need.within?))).collect(),
         );
         if !self.source_lines.contains_key(&read) {
-            let texts = source_lines(&self.sources(stage, visit));
+            let texts = sources::lines(&self.sources(stage, visit));
             self.source_lines
                 .insert(read.clone(), texts.into_iter().map(|text| self.lines.leaf(text)).collect());
         }
@@ -320,36 +318,5 @@ fn setting_lines<'g>(
         }
     }
     lines.extend((!defaults.is_empty()).then(|| format!("{}  (default)", defaults.join(", "))));
-    lines
-}
-
-/// A line for each source, or for each folder that has many.
-pub fn source_lines(sources: &[Source]) -> Vec<String> {
-    let mut folders = BTreeMap::<&str, Vec<&Source>>::new();
-    for source in sources {
-        folders
-            .entry(source.path.rsplit_once('/').map_or(".", |(folder, _)| folder))
-            .or_default()
-            .push(source);
-    }
-    let line = |name: &str, digest: Digest, files: &[&Source]| {
-        let vintage = files.iter().filter_map(|file| file.vintage.as_deref()).max();
-        let licensed = files.iter().any(|file| file.licensed).then_some("licensed");
-        format!(
-            "source {name}  ({})",
-            [Some(&*digest.short()), vintage, licensed].iter().flatten().join(", ")
-        )
-    };
-    let mut lines = Vec::new();
-    for (folder, files) in folders.iter().take(MOST_LISTED) {
-        if files.len() <= MOST_FILES {
-            lines.extend(files.iter().map(|&file| line(&file.path, file.digest, &[file])));
-        } else {
-            let digest = Digest::of_json(&files.iter().map(|file| file.digest).collect_vec());
-            lines.push(line(&format!("{folder}/, {}", counted(files.len(), "file")), digest, files));
-        }
-    }
-    let unlisted: usize = folders.values().skip(MOST_LISTED).map(Vec::len).sum();
-    lines.extend((unlisted > 0).then(|| format!("and {} in other folders", counted(unlisted, "source"))));
     lines
 }

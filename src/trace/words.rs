@@ -4,8 +4,8 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 
-use crate::record::{Json, Recipe};
-use crate::table::Cell;
+use crate::record::{Json, Recipe, cell_value};
+use crate::table::{Cell, Table};
 
 /// A number to six significant digits, or whole with commas between its thousands.
 pub fn figure(value: f64) -> String {
@@ -13,13 +13,17 @@ pub fn figure(value: f64) -> String {
     if value.is_nan() {
         "undefined".to_owned()
     } else if (1e5..1e18).contains(&size) {
-        let digits = format!("{size:.0}");
-        let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).join(",");
-        format!("{}{groups}", if value < 0.0 { "-" } else { "" })
+        format!("{}{}", if value < 0.0 { "-" } else { "" }, grouped(&format!("{size:.0}")))
     } else {
         let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(value);
         if size == 0.0 || (1e-5..1e18).contains(&size) { rounded.to_string() } else { format!("{rounded:e}") }
     }
+}
+
+/// An unsigned numeral with commas between its thousands.
+pub fn grouped(numeral: &str) -> String {
+    let (whole, fraction) = numeral.split_at(numeral.find('.').unwrap_or(numeral.len()));
+    whole.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).join(",") + fraction
 }
 
 /// A cell. Whole-number columns hold ids, years and months, so they get no commas.
@@ -61,6 +65,26 @@ pub fn some_of(names: impl IntoIterator<Item = impl Display>, most: usize) -> St
         0 => first,
         more => format!("{first} and {more} more"),
     }
+}
+
+/// The first few of some lines, and a line that says how many more there are.
+pub fn abridged(mut lines: Vec<String>, most: usize) -> Vec<String> {
+    if lines.len() > most + 1 {
+        let more = lines.split_off(most).len();
+        lines.push(format!("and {more} more"));
+    }
+    lines
+}
+
+/// A table as JSON: an object for each row.
+pub fn objects(table: &Table) -> Vec<Json> {
+    let object = |row| table.columns().map(|(name, column)| (name, cell_value(column.cell(row)))).collect();
+    (0..table.rows()).map(object).collect()
+}
+
+/// What follows a heading or a figure that rests on simulated data.
+pub fn simulated_label(is_simulated: bool) -> &'static str {
+    if is_simulated { "  [simulated data]" } else { "" }
 }
 
 /// Text as one word of a shell command.

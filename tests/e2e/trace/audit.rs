@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{each, small_study};
-use crate::support::Project;
+use crate::support::{Project, Run};
 
 /// A study whose panel also has the signal that an awk program makes from one input.
 fn with_signal(input: &str, program: &str) -> Project {
@@ -177,4 +177,89 @@ fn a_stage_that_makes_its_own_rows_is_dated_by_its_output() {
     project.run(&["audit", "model.guesses", "--year", "2021"]).ok();
     project.edit("pipelines/main.yaml", ", known_at: day", "");
     project.run(&["audit", "model"]).exits(1).says(&["not audited: nothing dates the rows of news.rows"]);
+}
+
+/// A model of the user's that sums each calendar year's news, July's and later included.
+fn leaking_model(more_column: &str) -> Project {
+    let project = Project::new(&format!(
+        r#"stages:
+  model:
+    run: |
+      awk -F, 'NR > 1 {{sum += $2}} END {{print "year,guess,{more_column}"; print "2020," sum ",0"}}' {{{{ in.news }}}} > {{{{ out.guesses }}}}
+    in: {{news: {{file: news.csv, known_at: day}}}}
+    out: {{guesses: table}}
+"#
+    ));
+    project.write("news.csv", "day,score\n2020-03-01,1\n2020-09-01,2\n");
+    project
+}
+
+#[test]
+fn a_forecast_is_compared_in_its_own_year_whatever_its_other_columns() {
+    for column in ["target", "month"] {
+        leaking_model(column)
+            .run(&["audit", "model"])
+            .exits(1)
+            .says(&["2020: look-ahead in model", "3 became 1"]);
+    }
+}
+
+#[test]
+fn a_closed_pipe_does_not_turn_a_failure_into_a_pass() {
+    let project = leaking_model("other");
+    project.build(&[]);
+    project.edit("news.csv", ",2\n", ",5\n");
+    for check in [&["audit", "model"][..], &["verify"], &["validate"]] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        Run::of(project.command(check).stdout(writer)).exits(1);
+    }
+}
+
+#[test]
+fn what_a_stage_reads_as_tools_is_named_as_uncut() {
+    let project = leaking_model("other");
+    project.write("news.csv", "day,score\n2020-03-01,1\n");
+    project.write("vendor/future.csv", "");
+    project.edit("pipelines/main.yaml", "    out:", "    tools: [vendor]\n    out:");
+    project.run(&["audit", "model"]).ok().says(&["Data in vendor, which `model` reads uncut"]);
+    project.run(&["audit", "2020"]).exits(2).says(&["write `--year 2020`"]);
+}
+
+#[test]
+fn a_signal_made_from_the_undated_list_of_companies_is_not_audited() {
+    let list = r#"{file: "{{ params.data }}/universe.csv"}"#;
+    let project = with_signal(list, r#"{for (year = 2009; year <= 2021; year++) print $1 "," year "," NR}"#);
+    let says = ["universe.csv: no date; read by mine", "not audited: nothing dates the rows of"];
+    project.run(&["audit", "--year", "2020"]).exits(1).says(&says);
+}
+
+#[test]
+fn a_stage_that_fails_on_rescaled_closes_is_not_audited() {
+    let project = with_signal("prices.returns", r#"$3 % 100 == 6 {print $1 "," int($3 / 100) "," $4}"#);
+    project.build(&["prices"]);
+    let highest = project.table("prices.returns").numbers("adj_close").into_iter().fold(0.0, f64::max);
+    project.edit("mine.awk", "$3 % 100", &format!("$6 > {highest} + 1 {{exit 1}}\n$3 % 100"));
+    project.run(&["audit", "--year", "2020"]).exits(1).says(&["not audited", "adjusted closes are rescaled"]);
+}
+
+#[test]
+fn rows_that_the_panel_drops_as_late_are_reported_and_hide_no_look_ahead() {
+    // Each June's return, dated in time or a month late.
+    let dated = |is_late: &str| {
+        let project = with_signal(
+            "prices.returns",
+            &format!(
+                r#"$3 % 100 == 6 {{june[$1 "," int($3 / 100)] = $4}}
+                $3 % 100 == 7 {{july[$1 "," int($3 / 100)] = $4}}
+                END {{for (key in june) {{split(key, part); print key "," june[key] "," part[2] ({is_late} ? "-07-31" : "-06-30") | "sort"}}}}"#
+            ),
+        );
+        project.edit("mine.awk", "id,year,mine", "id,year,mine,known");
+        project
+    };
+    let says = ["Warnings of the whole build", "of signals dated after the 30 June", "Passed"];
+    dated("part[1] % 2").run(&["audit", "--year", "2020"]).ok().says(&says);
+    // Which rows are late, and so missing, would tell the model of July.
+    assert_eq!(blamed(&dated("july[key] < 0")), ["2019 mine", "2020 mine", "2021 mine"]);
 }

@@ -93,9 +93,26 @@ fn a_simulated_study_is_explained_to_the_row_and_verified_whole_from_its_bundle(
 fn a_bundle_that_would_mislead_or_overwrite_is_refused() {
     let project = sums();
     project.run(&["bundle", "data/notes.txt"]).exits(2).says(&["is no bundle"]);
+    project.run(&["bundle", "nowhere/study.zip"]).exits(2).says(&["there is no folder nowhere"]);
     project.run(&["verify", "--bundle", "data/notes.txt"]).exits(1).says(&["not a whole bundle"]);
     project.edit("data/notes.txt", "public", "revised");
     let files = project.files("");
     project.run(&["bundle"]).exits(1).says(&["data/notes.txt", "no longer the file that the run read"]);
     assert_eq!(project.files(""), files);
+}
+
+#[test]
+fn a_report_that_lists_sources_from_outside_the_project_is_verified_but_for_that() {
+    let outside = Project::empty();
+    outside.write("scores.json", r#"{"rmse": 0.25}"#);
+    let project = Project::new(&format!(
+        "stages:
+  fit: {{run: 'cp {{{{ in.a }}}} {{{{ out.a }}}}', in: {{a: {{file: {}}}}}, out: {{a: metrics}}}}
+  report: {{rule: report, in: {{template: {{file: paper.tera}}, fit: fit.a}}}}",
+        outside.path("scores.json").display()
+    ));
+    project.write("paper.tera", r#"{{ "fit.rmse" | num }} from {{ run.sources[0].path }}"#);
+    project.build(&[]);
+    let says = ["0 different", "excepted   report.html, report.markdown", "Verified in part"];
+    elsewhere(project, &[]).run(&["verify", "--bundle", "study.zip"]).ok().says(&says);
 }

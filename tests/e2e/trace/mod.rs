@@ -4,6 +4,7 @@ mod audit;
 mod bundle;
 mod diff;
 mod explain;
+mod slips;
 mod verify;
 
 use serde_json::Value;

@@ -96,3 +96,12 @@ fn an_old_run_is_executed_from_the_pipeline_that_it_recorded() {
         .ok()
         .says(&["4 identical", "they show a later run"]);
 }
+
+#[test]
+fn a_run_that_failed_is_not_verified() {
+    let project = sums();
+    project.edit("pipelines/main.yaml", "run: cat", "run: false; cat");
+    project.run(&["build"]).exits(1);
+    project.run(&["verify"]).exits(1).says(&["failed, so it has no whole result"]);
+    project.run(&["verify", "--run", &runs(&project)[0]]).ok();
+}
