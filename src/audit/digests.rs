@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::record::{Blob, Blobs, Data, Digest, Graph};
+use crate::record::{Blob, Digest, Graph};
 use crate::store::Store;
 use crate::store::artifacts::{self, Content};
 use crate::trace::bundle;
@@ -74,17 +74,12 @@ pub fn artifacts(root: &Path, graph: &Graph, stores: [&Store; 2]) -> Result<Tall
     let files = shown.flat_map(|stage| artifacts::layout(stage).into_values().flatten()).collect_vec();
     let state = |path: &str, content: Content| {
         let Some(found) = digest_at(&root.join(path)) else { return Ok(None) };
-        match content {
-            Content::File(file) => Ok(Some(found == file.blob.digest)),
-            Content::Table(table, format) => {
-                let blobs = Data::Table(table.clone()).blobs();
-                let store = stores.into_iter().find(|store| blobs.iter().all(|blob| holds(store, blob)));
-                let Some(store) = store else { return Ok(None) };
-                let mut hasher = blake3::Hasher::new();
-                store.export(table, format, &mut hasher, path.as_ref())?;
-                Ok(Some(found == hasher.finalize().into()))
-            }
-        }
+        let has_rows = |store: &&Store| match content {
+            Content::File(_) => true,
+            Content::Table(table, _) => table.parts.iter().all(|part| holds(store, &part.blob)),
+        };
+        let wanted = stores.into_iter().find(has_rows).map(|store| content.file_digest(store, path));
+        wanted.transpose().map(|wanted| wanted.map(|wanted| wanted == found))
     };
     let states =
         files.into_par_iter().map(|(path, content)| state(&path, content).map(|state| (path, state)));

@@ -112,6 +112,9 @@ enum Command {
 /// Runs the program on its arguments.
 pub fn main(starter: &init::Starter) -> ExitCode {
     let Cli { mut flags, command } = Cli::parse();
+    // For downloads and the remote alike. It fails only if a provider is installed already.
+    #[allow(deprecated, reason = "the other provider is a far larger build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
     flags.sets = all_sets(flags.sets);
     match Project::new(flags).and_then(|project| dispatch(&command, &project, starter)) {
         Ok(()) => ExitCode::SUCCESS,

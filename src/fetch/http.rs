@@ -77,9 +77,6 @@ pub struct Http<'a> {
 
 impl<'a> Http<'a> {
     pub fn new(settings: &'a Settings, earlier: Vec<Timestamp>) -> Result<Self> {
-        // This fails only if a provider is installed already.
-        #[allow(deprecated, reason = "the other provider is a far larger build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         let client = Client::builder()
             .user_agent(concat!("rtml-make/", env!("CARGO_PKG_VERSION")))
             .timeout(Duration::from_secs_f64(settings.timeout))

@@ -173,7 +173,7 @@ impl Pipeline {
             if !self.stages.iter().any(is_named) {
                 let names = self.stages.iter().filter(|stage| !stage.under_variant).map(|stage| &stage.name);
                 let cause = format!("{} has no stage `{target}`", self.recipe.pipeline);
-                return Err(Error::usage(cause, suggest(target, names)));
+                return Err(Error::usage(cause, suggest(target.split('.').next().unwrap_or(target), names)));
             }
             needed.iter_mut().zip(&self.stages).for_each(|(needed, stage)| *needed |= is_named(stage));
         }

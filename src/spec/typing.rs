@@ -155,6 +155,12 @@ impl Typer<'_, '_> {
 
     /// A list; a single value is a list of one.
     fn list(&mut self, node: &Node, form: &Json, address: &str) -> Option<Json> {
+        let takes_numbers = types(&form["items"]).iter().any(|name| matches!(*name, "integer" | "number"));
+        if let Some(text) = node.text().filter(|text| takes_numbers && text.contains(',')) {
+            let cause = format!("`{address}` takes a list, not {}", node.described());
+            self.reader.mistake(node, cause, format!("put it in brackets: `[{text}]`"));
+            return None;
+        }
         let items = node.items().unwrap_or(std::slice::from_ref(node));
         let bound = |name: &str| form[name].as_u64().map(|bound| bound as usize);
         let wanted = match (bound("minItems"), bound("maxItems")) {

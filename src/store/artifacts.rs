@@ -290,6 +290,18 @@ impl<'a> View<'a> {
 }
 
 impl Content<'_> {
+    /// The digest that the file at `path`, which shows this, should have.
+    pub fn file_digest(&self, blobs: &dyn Blobs, path: &str) -> Result<Digest> {
+        match *self {
+            Self::File(file) => Ok(file.blob.digest),
+            Self::Table(table, format) => {
+                let mut hasher = blake3::Hasher::new();
+                blobs.export(table, format, &mut hasher, path.as_ref())?;
+                Ok(hasher.finalize().into())
+            }
+        }
+    }
+
     fn digest(&self) -> Digest {
         match self {
             Self::File(file) if file.executable => Digest::of_json(file),

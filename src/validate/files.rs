@@ -68,15 +68,7 @@ pub fn artifacts(evidence: &Evidence) -> Result<Vec<String>> {
     let stages = evidence.run.graph.stages.iter().filter(|stage| stage.variant().is_none());
     let files = stages.flat_map(|stage| layout(stage).into_values().flatten()).collect_vec();
     let check = |(path, content): &(String, Content)| {
-        let mut hasher = blake3::Hasher::new();
-        let wanted = match *content {
-            Content::File(file) => Ok(file.blob.digest),
-            Content::Table(table, format) => evidence
-                .blobs
-                .export(table, format, &mut hasher, path.as_ref())
-                .map(|()| hasher.finalize().into()),
-        };
-        wanted.map_or_else(
+        content.file_digest(evidence.blobs, path).map_or_else(
             |error| Some(format!("{path} cannot be checked: {error}")),
             |wanted| mismatch(evidence, path, wanted),
         )

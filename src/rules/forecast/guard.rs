@@ -31,7 +31,9 @@ pub fn run(node: &mut Context) -> Result<()> {
                 Sample::open(node.blobs(), &signals.only(|other| other == year), Some(targets), None)?;
             let mut by_target: Vec<usize> = (0..sample.labels.len()).collect();
             by_target.sort_by(|&a, &b| sample.labels[a].total_cmp(&sample.labels[b]));
-            for (feature, name) in sample.names().iter().enumerate().filter(|(_, name)| used.contains(name)) {
+            for (feature, name) in
+                sample.names().iter().enumerate().filter(|(_, name)| used.binary_search(name).is_ok())
+            {
                 let values = sample.column(feature)?;
                 if skip_if_missing && port == "features" && values.iter().any(|value| value.is_nan()) {
                     node.set_status(Status::Skipped(format!(

@@ -13,9 +13,6 @@ use super::Settings;
 const RETRIES: usize = 3;
 
 pub fn client(bucket: &str, settings: &Settings) -> object_store::Result<AmazonS3> {
-    // It fails only if a provider is installed already.
-    #[allow(deprecated, reason = "the other provider is a far larger build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
     let mut builder = AmazonS3Builder::from_env().with_bucket_name(bucket);
     let profile = profile();
     let in_profile = |name: &str| profile.get(name).cloned();

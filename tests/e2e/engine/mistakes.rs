@@ -134,3 +134,10 @@ fn an_artifact_cannot_be_a_source() {
     project.edit("pipelines/main.yaml", "data/b.txt", "artifacts/upper/text");
     project.run(&["build"]).exits(2).says(&["could be stale", "STAGE.OUTPUT"]);
 }
+
+#[test]
+fn a_list_without_brackets_and_a_file_for_a_stage_get_their_remedies() {
+    let project = Project::init();
+    project.run(&["build", "--set", "forecast.trees=100,200"]).exits(2).says(&["brackets: `[100,200]`"]);
+    project.run(&["build", "report.html"]).exits(2).says(&["did you mean `report`?"]);
+}
