@@ -189,16 +189,14 @@ impl Floor {
             Ok(lease) => lease,
             Err(error) => return Some(Progress::Ran(Err(error))),
         };
-        if let Some(result) = store.result(job.key) {
-            return Some(Progress::Found(result));
-        } else if self.dry {
-            return Some(Progress::Missing);
-        }
-        let Some(claim) = lease.claim(&job.key.to_string()) else { return Some(Progress::Held) };
-        // The claim's last holder may have finished since we looked.
+        // The claim comes first, since its last holder may finish just after we look.
+        let claim = if self.dry { None } else { lease.claim(&job.key.to_string()) };
         if let Some(result) = store.result(job.key) {
             return Some(Progress::Found(result));
         }
+        let Some(claim) = claim else {
+            return Some(if self.dry { Progress::Missing } else { Progress::Held });
+        };
         let Some(executor) = self.executor.as_ref().filter(|_| job.for_cluster) else {
             self.tell(job, Message::Progress(Progress::Started));
             return Some(Progress::Ran(job.execute(&self.site)));

@@ -209,7 +209,9 @@ impl<'a> View<'a> {
         let temporary = self.store.lease()?.scratch_path();
         let bytes =
             self.write(content, &temporary, path).inspect_err(|_| drop(fs::remove_file(&temporary)))?;
-        let set_aside = self.clear(path, Some(bytes))?;
+        // Nothing can be in the way in a folder that is new.
+        let is_new = full.parent().is_some_and(|folder| fs::create_dir(folder).is_ok());
+        let set_aside = if is_new { None } else { self.clear(path, Some(bytes))? };
         self.install(&temporary, path)?;
         let stamp = Stamp::new(&fs::metadata(&full).at(path)?);
         Ok((Written { stage: stage.to_owned(), shows, bytes, stamp }, set_aside))
