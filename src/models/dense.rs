@@ -31,10 +31,19 @@ pub fn transposed(values: &[f64], width: usize) -> Vec<f64> {
 /// Adds `aᵀ b` to `out`. `a` and `b` have `depth` rows each; all three are stored row after row.
 /// Every entry adds its products in the order of those rows, so the vector width cannot change it.
 pub fn add_product(out: &mut [f64], a: &[f64], b: &[f64], depth: usize) {
+    multiply(out, a, b, depth, false);
+}
+
+/// As [`add_product`] of `a` with itself, but entries below the diagonal may be left out.
+pub fn add_upper_product(out: &mut [f64], a: &[f64], depth: usize) {
+    multiply(out, a, a, depth, true);
+}
+
+fn multiply(out: &mut [f64], a: &[f64], b: &[f64], depth: usize, is_upper: bool) {
     if a.is_empty() || b.is_empty() {
         return;
     }
-    let product = Product { a, b, height: a.len() / depth, width: b.len() / depth };
+    let product = Product { a, b, height: a.len() / depth, width: b.len() / depth, is_upper };
     pulp::Arch::new().dispatch(
         #[inline(always)]
         || {
@@ -54,13 +63,15 @@ struct Product<'a> {
     b: &'a [f64],
     height: usize,
     width: usize,
+    is_upper: bool,
 }
 
 impl Product<'_> {
     #[inline(always)]
     fn add_rows<const ROWS: usize>(&self, out: &mut [f64], row: usize) {
         let tiled = self.width / 8 * 8;
-        for column in (0..tiled).step_by(8) {
+        let first = if self.is_upper { row / 8 * 8 } else { 0 };
+        for column in (first..tiled).step_by(8) {
             self.add_tile::<ROWS, 8>(out, row, column);
         }
         for column in tiled..self.width {

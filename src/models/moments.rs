@@ -1,6 +1,8 @@
 //! Means and covariances: all that a linear model needs to know of its rows.
 
-use crate::models::dense::add_product;
+use rayon::prelude::*;
+
+use crate::models::dense::{add_multiple, add_upper_product};
 use crate::models::features::{Features, Result, check_labels};
 
 /// The rows whose products are summed together, few enough to stay in the processor's cache.
@@ -14,37 +16,29 @@ pub struct Moments {
 }
 
 impl Moments {
-    /// Reads the features twice, holding one part at a time.
+    /// Reads the features twice, holding one part for each thread.
     pub fn new(features: &dyn Features, labels: &[f64]) -> Result<Self> {
         check_labels(labels, features.rows())?;
-        let width = features.names().len();
-        let mut means =
-            (0..width).map(|feature| Ok(mean(&features.column(feature)?))).collect::<Result<Vec<_>>>()?;
-        means.push(mean(labels));
+        let column_mean = |feature| Ok(mean(&features.column(feature)?));
+        let means: Vec<Result<f64>> = (0..features.names().len()).into_par_iter().map(column_mean).collect();
+        let means = means.into_iter().chain([Ok(mean(labels))]).collect::<Result<Vec<_>>>()?;
 
-        let size = width + 1;
+        let mut rest = labels;
+        let of_part = |rows| rest.split_off(..rows).unwrap_or_default();
+        let parts: Vec<(usize, &[f64])> = features.parts().into_iter().map(of_part).enumerate().collect();
+        let size = means.len();
         let mut sums = vec![0.0; size * size];
-        let mut columns = vec![Vec::new(); size];
-        let mut start = 0;
-        for (part, rows) in features.parts().into_iter().enumerate() {
-            for (feature, column) in columns.iter_mut().enumerate() {
-                column.clear();
-                match feature < width {
-                    true => features.read_finite(part, feature, column)?,
-                    false => column.extend_from_slice(&labels[start..start + rows]),
-                }
+        for together in parts.chunks(rayon::current_num_threads()) {
+            let products =
+                together.par_iter().map(|&(part, labels)| products(features, part, labels, &means));
+            // Added in order, so that the number of threads changes no bit.
+            for part in products.collect::<Vec<_>>() {
+                add_multiple(&mut sums, 1.0, &part?);
             }
-            for tile in (0..rows).step_by(TILE).map(|first| first..rows.min(first + TILE)) {
-                let mut deviations = Vec::with_capacity(tile.len() * size);
-                for row in tile.clone() {
-                    deviations.extend(columns.iter().zip(&means).map(|(column, mean)| column[row] - mean));
-                }
-                add_product(&mut sums, &deviations, &deviations, tile.len());
-            }
-            start += rows;
         }
-        let averaged = |sums: &[f64]| sums.iter().map(|sum| sum / labels.len() as f64).collect();
-        Ok(Self { means, covariances: sums.chunks(size).map(averaged).collect() })
+        let covariance = |a: usize, b: usize| sums[a.min(b) * size + a.max(b)] / labels.len() as f64;
+        let covariances = (0..size).map(|a| (0..size).map(|b| covariance(a, b)).collect()).collect();
+        Ok(Self { means, covariances })
     }
 
     pub fn features(&self) -> usize {
@@ -55,6 +49,25 @@ impl Moments {
     pub fn with_label(&self, feature: usize) -> f64 {
         self.covariances[feature][self.features()]
     }
+}
+
+/// One part's sums of products of deviations, on and above the diagonal.
+fn products(features: &dyn Features, part: usize, labels: &[f64], means: &[f64]) -> Result<Vec<f64>> {
+    let mut columns = vec![Vec::new(); features.names().len()];
+    for (feature, column) in columns.iter_mut().enumerate() {
+        features.read_finite(part, feature, column)?;
+    }
+    columns.push(labels.to_vec());
+    let (mut sums, mut deviations) = (vec![0.0; means.len() * means.len()], Vec::new());
+    for first in (0..labels.len()).step_by(TILE) {
+        let tile = first..labels.len().min(first + TILE);
+        deviations.clear();
+        for row in tile.clone() {
+            deviations.extend(columns.iter().zip(means).map(|(column, mean)| column[row] - mean));
+        }
+        add_upper_product(&mut sums, &deviations, tile.len());
+    }
+    Ok(sums)
 }
 
 /// Measured from the first value, so that the mean of a constant is that constant.

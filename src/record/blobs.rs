@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::{Blob, Digest, File, Metric, Part, TableRef};
 use crate::error::{At, Error, Result};
 use crate::table::codec::{self, Layout};
@@ -91,7 +93,7 @@ pub trait Blobs: Sync {
         };
         Ok(TableRef {
             schema: table.schema().into(),
-            parts: by_year.into_iter().map(part).collect::<Result<_>>()?,
+            parts: by_year.into_par_iter().map(part).collect::<Result<_>>()?,
         })
     }
 
