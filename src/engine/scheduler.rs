@@ -165,10 +165,10 @@ impl Floor {
         rayon::spawn(move || {
             let Some(progress) = self.attempt(&job) else { return };
             self.has_failure.fetch_or(matches!(progress, Progress::Ran(Err(_))), Ordering::Relaxed);
-            // A cheap job would be next whatever this one uncovers, so it need not wait for the coordinator.
+            // A thread that waited for the coordinator would meanwhile take a piece of another's job. That
+            // one would then start our next job while waiting for the piece, and could not finish its own.
             let follows = |next: &Job| {
-                next.cost == 0.0
-                    && self.cores(next) == self.cores(&job)
+                self.cores(next) == self.cores(&job)
                     && !self.has_failure.load(Ordering::Relaxed)
                     && !self.site.stop.load(Ordering::Relaxed)
             };

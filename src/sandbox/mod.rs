@@ -122,7 +122,7 @@ impl<'a> Sandbox<'a> {
 
     /// Runs the job to its end, and gives the node its log and a note on the isolation.
     pub fn run(&mut self, job: &Job, node: &mut Context) -> Result<()> {
-        let script = script::render(&job.run, &self.paths)?;
+        let script = script::render(&job.run, job.shell, &self.paths)?;
         let mut command = job.shell.command(job.wants_pipefail());
         if script.len() > LONGEST_ARGUMENT {
             let path = self.layout.claim(".script");

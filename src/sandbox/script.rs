@@ -9,11 +9,17 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::shell::Shell;
 use crate::error::{Error, Result};
 use crate::record::{CommandLine, Json};
 
 /// Waits until the watchdog knows of the command. If the build dies first, nothing is run.
 const GATE: &str = "read -r _rtml || exit; exec </dev/null; ";
+
+/// The shell's own commands and keywords, which no program can stand in for.
+const BUILT_IN: &str = "alias bg break case cd chdir command continue echo eval exec exit export false fc fg \
+     for getopts hash if jobs kill local printf pwd read readonly return set shift source test time times \
+     trap true type ulimit umask unalias unset until wait while";
 
 /// What the shell is in the middle of.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,7 +56,7 @@ struct Writer<'a> {
 }
 
 /// The script for `line`, given the paths behind its `in.*` and `out.*` placeholders.
-pub fn render(line: &CommandLine, paths: &BTreeMap<String, Vec<String>>) -> Result<String> {
+pub fn render(line: &CommandLine, shell: Shell, paths: &BTreeMap<String, Vec<String>>) -> Result<String> {
     let (mut values, mut placeholders, mut numbers) = (Vec::new(), VecDeque::new(), HashMap::new());
     for (range, name) in CommandLine::placeholders(&line.text) {
         if !numbers.contains_key(name) {
@@ -73,8 +79,21 @@ pub fn render(line: &CommandLine, paths: &BTreeMap<String, Vec<String>>) -> Resu
     for (number, value) in values.iter().enumerate() {
         script += &format!("_rtml{number}='{}'; ", value.replace('\'', r"'\''"));
     }
+    if shell == Shell::Sh && is_one_program(&line.text) {
+        script += "exec ";
+    }
     let (within, documents) = Default::default();
     Writer { text: &line.text, at: 0, placeholders, values, within, documents, script }.finish()
+}
+
+/// Whether a command is certainly one program with its arguments, which can then take the shell's place.
+/// Bash sees to that itself; Debian's `sh` starts one more process.
+fn is_one_program(text: &str) -> bool {
+    let program = text.split([' ', '\t']).next().unwrap_or_default();
+    program.starts_with(|c: char| c.is_ascii_alphabetic())
+        && program.chars().all(|c| c.is_ascii_alphanumeric() || "._-/".contains(c))
+        && !text.trim_end().contains(['\n', ';', '&', '|', '(', '`'])
+        && !BUILT_IN.split(' ').any(|word| word == program)
 }
 
 fn add_words(value: &Json, words: &mut Vec<String>) {

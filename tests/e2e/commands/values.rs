@@ -112,3 +112,23 @@ fn an_unknown_port_is_refused_with_the_nearest_spelling() {
         "{{ each.NAME }}",
     ]);
 }
+
+#[test]
+fn a_lone_program_takes_the_shells_place_and_nothing_after_one_is_lost() {
+    let cases = [
+        ("cat {{ in.a }} > {{ out.text }}", "a\n"),
+        ("cat {{ in.a }} > {{ out.text }}; cat {{ in.a }} >> {{ out.text }}", "a\na\n"),
+        ("cat {{ in.a }} > {{ out.text }}\ncat {{ in.a }} >> {{ out.text }}", "a\na\n"),
+        ("cat {{ in.a }} > first && cat first first > {{ out.text }}", "a\na\n"),
+        ("NAME=b printenv NAME > {{ out.text }}", "b\n"),
+        ("command cat {{ in.a }} > {{ out.text }}", "a\n"),
+    ];
+    for (run, written) in cases {
+        let project = Project::new(&format!(
+            "stages:\n  one:\n    run: {run:?}\n    in: {{a: {{file: a.txt}}}}\n    out: {{text: file}}\n"
+        ));
+        project.write("a.txt", "a\n");
+        project.build(&[]);
+        assert_eq!(project.show("one.text"), written, "{run}");
+    }
+}
