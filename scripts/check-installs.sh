@@ -13,6 +13,8 @@ try() {
     (cd "$scratch/study-$1" && "$scratch/$1/bin/rtml-make" init && "$scratch/$1/bin/rtml-make" build report 2>&1 | tail -n 1)
     grep -qi simulated "$scratch/study-$1/artifacts/report/report.html"
     echo "installed from $1: the report builds"
+    # Or cargo could take this build for the next one's, and that source would go untried.
+    cargo clean --quiet --release --package rtml-make
 }
 
 python3 -m venv "$scratch/wheel"
