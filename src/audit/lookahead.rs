@@ -143,7 +143,7 @@ impl Auditor<'_> {
         } else {
             Verdict::Passed
         };
-        let simulated = whole.stages.iter().any(|stage| stage.simulated);
+        let simulated = whole.is_simulated();
         let checked = checked.iter().map(Address::to_string).collect();
         Ok(Audit {
             verdict,

@@ -108,7 +108,7 @@ impl Verifier<'_> {
         let verified = is_intact && sources.missing.is_empty() && different.is_empty();
         Ok(Verification {
             run: run.clone(),
-            simulated: graph.stages.iter().any(|stage| stage.simulated),
+            simulated: graph.is_simulated(),
             verified,
             sources,
             licensed,

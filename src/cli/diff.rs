@@ -39,7 +39,7 @@ pub fn run(args: &Args, project: &Project) -> Result<()> {
     let (before, after) = rayon::join(|| runs.read(Some(&earlier)), || runs.read(Some(&latest)));
     let (before, after) = (before?, after?);
     let diff = diff::between(&before.graph, &after.graph, &project.store())?;
-    let simulated = [&before, &after].map(|run| run.graph.stages.iter().any(|stage| stage.simulated));
+    let simulated = [&before, &after].map(|run| run.graph.is_simulated());
     if project.flags.json {
         let mut object = json!(diff);
         (object["before"], object["after"]) = (json!(before.run), json!(after.run));

@@ -79,7 +79,7 @@ fn answer(args: &Args, resolver: &Resolver, run: &str, json: bool) -> Result<()>
         }
         [first, ..] => {
             let (count, list) = (matches.len(), listed(&matches));
-            let label = words::simulated_label(resolver.graph.stages.iter().any(|stage| stage.simulated));
+            let label = words::simulated_label(resolver.graph.is_simulated());
             return output::print(format!(
                 "{count} numbers match {}{label}:\n{list}\n\ndeeper: {}",
                 args.what,

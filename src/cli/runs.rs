@@ -67,7 +67,7 @@ fn summary(manifest: &Manifest, blobs: &dyn Blobs) -> (Json, [String; 6]) {
     let headline: Vec<(&String, f64)> =
         graph.headline.iter().filter_map(|address| Some((address, value(address)?))).collect();
     let ran = graph.nodes.iter().filter(|node| node.outcome == Outcome::Ran).count();
-    let simulated = graph.stages.iter().any(|stage| stage.simulated);
+    let simulated = graph.is_simulated();
     let label = if simulated { " (simulated)" } else { "" };
     let row = [
         run.clone(),

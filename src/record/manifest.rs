@@ -72,6 +72,11 @@ impl Graph {
         self.stages.iter().find(|stage| stage.name == name)
     }
 
+    /// Whether any of its data is made up.
+    pub fn is_simulated(&self) -> bool {
+        self.stages.iter().any(|stage| stage.simulated)
+    }
+
     pub fn source(&self, path: &str) -> Option<&Source> {
         self.sources
             .binary_search_by(|source| source.path.as_str().cmp(path))

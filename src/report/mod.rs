@@ -38,7 +38,7 @@ pub struct Subject<'a> {
 
 impl Subject<'_> {
     fn is_simulated(&self) -> bool {
-        self.resolver.graph.stages.iter().any(|stage| stage.simulated)
+        self.resolver.graph.is_simulated()
     }
 }
 

@@ -69,7 +69,7 @@ pub fn metadata(manifest: &Manifest, files: &BTreeMap<String, Listed>, left_out:
         entities.push(json!({"@id": OBJECTS, "@type": "Dataset", "name": OBJECTS, "description": about}));
     }
     let title = graph.params.get("title").map_or(recipe.pipeline.clone(), |title| words::value(&title.value));
-    let simulated = if graph.stages.iter().any(|stage| stage.simulated) { ", on simulated data" } else { "" };
+    let simulated = if graph.is_simulated() { ", on simulated data" } else { "" };
     let head = [
         json!({"@id": FILE, "@type": "CreativeWork", "conformsTo": link(VERSION), "about": link("./")}),
         json!({
