@@ -22,8 +22,6 @@ params:
 
 profiles:
   live: # downloads the factors alone
-    params.data: data/live
-    params.q_factors: q5_factors_monthly.csv
     downloads.sources: [ff3, ff5, momentum, q]
 
 stages:

@@ -33,8 +33,6 @@ params:
 
 profiles:
   live:
-    params.data: data/live
-    params.q_factors: q5_factors_monthly.csv
     params.liquidity: liq_data.txt
     downloads.sources: [osap, signal_doc, recession, vix, sentiment, liquidity, ff3, ff5, momentum, q]
   live_bridge: # needs TIINGO_API_KEY. Its prices start earlier than Track B's, so they have a folder of their own
